@@ -3,18 +3,14 @@
 import argparse
 import json
 import os
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 from orphans import adopt_orphans
+from usage import measure
 
-REPOSITORY = Path(__file__).resolve().parents[1]
 SHORTEST_BASELINE_SECONDS = 120
 # The least speed-up over pip. A cold build may be a tenth slower.
 GOALS = {"cold": 1 / 1.1, "one file changed": 5.0, "unchanged": 50.0}
@@ -45,28 +41,6 @@ extern "C" void sort%(number)d(int *values, int count) {
     thrust::sort(thrust::device, values, values + count, Order%(number)d());
 }
 """
-
-
-class Usage(NamedTuple):
-    wall_seconds: float
-    cpu_seconds: float
-
-
-def measure(command: list[str | Path]) -> Usage:
-    def cpu_seconds() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    started, used = time.perf_counter(), cpu_seconds()
-    done = subprocess.run(command, cwd=REPOSITORY, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    wall = time.perf_counter() - started
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    try:
-        while True:
-            os.wait()
-    except ChildProcessError:
-        return Usage(wall, cpu_seconds() - used)
 
 
 def write_project(folder: Path, files: int) -> None:

@@ -16,5 +16,5 @@ env:
   FLASH_ATTN_CUDA_ARCHS: "as PyTorch: {arch_spaces}"
   GPU_ARCHS: "{gpu_targets}"
 checks:
-  imports: [flash_attn]
+  imports: [flash_attn_2_cuda, flash_attn]
   device_code: true

@@ -14,6 +14,8 @@ OPTIONS = {**_verify.OPTIONS, "facts": {"type": "dict"}}
 
 
 class ActionModule(StackAction):
+    resolves = False
+
     def perform(self, args: Args) -> dict[str, Any]:
         args = self.read(OPTIONS, args)
         self.facts = known = args.pop("facts")

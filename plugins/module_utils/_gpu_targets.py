@@ -1,4 +1,4 @@
-"""GPU architectures: the one spelling that we keep (`sm_80`, `sm_90a`, `gfx906`), and each build tool's."""
+"""GPU architectures: the one spelling that we keep (`sm_80`, `sm_90a`, `sm_90+ptx`, `gfx906`), and each tool's."""
 
 from __future__ import annotations
 
@@ -11,17 +11,20 @@ from ._process import ask
 
 _CUDA = re.compile(r"(?:sm_?|compute_)?([1-9]\d?)\.?(\d)([af]?)(?:-real|-virtual|\+ptx)?")
 _AMD = re.compile(r"gfx[0-9a-f]{3,4}(?::\w+[+-])*")
+PTX = "+ptx"
+"""Ends a target whose PTX is wanted too, which the driver can compile for later GPUs."""
 _TEGRA = (32, 53, 62, 72, 87, 88, 101, 110)
 
 
 def parse(values: Iterable[object]) -> list[str]:
-    """Reads targets as people write them: `8.0;9.0`, `80-real`, `SM_80, sm_90a`, `gfx906`."""
+    """Reads targets as people write them: `8.0;9.0+PTX`, `80-real`, `SM_80, sm_90a`, `gfx906`."""
     targets = set()
     for word in re.findall(r"[^\s;,]+", " ".join(map(str, values)).lower()):
         target = usual_name(word)
         if not target:
             raise StackError("bad-value", f"{word!r} is not a GPU target.", "Write targets as sm_80, 9.0a or gfx906.")
-        targets.add(target)
+        targets.add(target + PTX if word.endswith(PTX) else target)
+    targets -= {machine_code(target) for target in targets if target.endswith(PTX)}
     return sorted(targets, key=lambda target: (number(target), target))
 
 
@@ -31,6 +34,11 @@ def usual_name(word: str) -> str | None:
     if cuda:
         return "sm_" + "".join(cuda.groups())
     return word if _AMD.fullmatch(word) else None
+
+
+def machine_code(target: str) -> str:
+    """`sm_90` for `sm_90+ptx`."""
+    return target[: -len(PTX)] if target.endswith(PTX) else target
 
 
 def number(target: str) -> int:
@@ -47,16 +55,25 @@ def best_match(gpu: str, available: Iterable[str]) -> str | None:
 def runs_on(target: str, gpu: str) -> bool:
     """Machine code runs on later GPUs of its major version, unless either is a Tegra or it is for one chip: sm_100a."""
     built, own = number(target), number(gpu)
-    portable = built not in _TEGRA and own not in _TEGRA and not target.endswith("a")
+    portable = built not in _TEGRA and own not in _TEGRA and not machine_code(target).endswith("a")
     return built == own or (portable and built // 10 == own // 10 and built < own)
+
+
+def known_to(nvcc: Path | str, env: Mapping[str, str]) -> list[str]:
+    return re.findall(r"sm_\d+", ask([nvcc, "--list-gpu-code"], env).output)
 
 
 def best_cuda_targets(gpus: Iterable[str | None], nvcc: Path | str, env: Mapping[str, str]) -> list[str]:
     """What this nvcc should compile for, to serve these GPUs."""
     wanted = [gpu for gpu in gpus if gpu and number(gpu)]
-    known = re.findall(r"sm_\d+", ask([nvcc, "--list-gpu-code"], env).output) if wanted else []
+    known = known_to(nvcc, env) if wanted else []
     return parse(filter(None, (best_match(gpu, known) for gpu in wanted)))
 
 
 def gencode_flags(targets: Iterable[str]) -> list[str]:
-    return [f"-gencode=arch=compute_{target[3:]},code={target}" for target in targets]
+    flags = []
+    for target in targets:
+        virtual = machine_code(target).replace("sm", "compute")
+        codes = [machine_code(target), virtual] if target.endswith(PTX) else [target]
+        flags += [f"-gencode=arch={virtual},code={code}" for code in codes]
+    return flags

@@ -21,13 +21,23 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
 
 
 def get(url: str, headers: Mapping[str, str], env: Mapping[str, str]) -> http.client.HTTPResponse:
-    return post(url, headers, env, None)
+    return _request("GET", url, headers, env, None)
+
+
+def head(url: str, env: Mapping[str, str]) -> http.client.HTTPResponse:
+    return _request("HEAD", url, {}, env, None)
 
 
 def post(
-    url: str, headers: Mapping[str, str], env: Mapping[str, str], body: Iterable[bytes] | None
+    url: str, headers: Mapping[str, str], env: Mapping[str, str], body: Iterable[bytes]
 ) -> http.client.HTTPResponse:
-    """Without a body it is a GET, which alone follows redirects."""
+    return _request("POST", url, headers, env, body)
+
+
+def _request(
+    method: str, url: str, headers: Mapping[str, str], env: Mapping[str, str], body: Iterable[bytes] | None
+) -> http.client.HTTPResponse:
+    """One with a body follows no redirect."""
     credentials: dict[tuple[str, str], str] = {}
     for _ in range(_REDIRECTS):
         parts = urlsplit(url)
@@ -38,7 +48,7 @@ def post(
             pair = unquote(userinfo if ":" in userinfo else f"{userinfo}:")
             credentials[parts.scheme, host] = "Basic " + base64.b64encode(pair.encode()).decode()
         url = parts._replace(netloc=host, path=quote(parts.path, safe="/%+:@,;=~!$&'()*")).geturl()
-        request = urllib.request.Request(url, body, headers={"User-Agent": "gpufleet", **headers})
+        request = urllib.request.Request(url, body, headers={"User-Agent": "gpufleet", **headers}, method=method)
         if (parts.scheme, host) in credentials:
             request.add_header("Authorization", credentials[parts.scheme, host])
         try:

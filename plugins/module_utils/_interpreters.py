@@ -31,6 +31,7 @@ print(json.dumps({
     "conda_mpi": [
         os.path.basename(path)[:-5] for path in glob.glob(glob.escape(sys.prefix) + "/conda-meta/*mpi*.json")
     ],
+    "torch": next(iter(getattr(util.find_spec("torch"), "submodule_search_locations", None) or ()), None),
     "venv": isolated,
     "pip": util.find_spec("pip") is not None,
     "ensurepip": util.find_spec("ensurepip") is not None,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 from typing import Any, Collection, Iterable, Iterator, Mapping
 
@@ -11,6 +12,8 @@ from ._checks import Check, Proof, passed, skipped
 from ._errors import StackError
 from ._receipts import Receipt
 from ._session import Session
+from ._torch import _builds, _files
+from ._versions import fields
 
 OPTIONS: _options.Options = {
     **_options.INSTALL,
@@ -57,6 +60,20 @@ def _install(session: Session, receipt: Receipt) -> None:
         for check in _check_imports(session, receipt, requirements):
             session.log.note(f"{check.name}: {check.status}: {check.detail}")
     _distributions.record(receipt, list(known))
+    _export_torchs_headers(session, receipt)
+
+
+def _export_torchs_headers(session: Session, receipt: Receipt) -> None:
+    """Beside a small toolkit, so that what a user or a package compiles against torch later finds cuBLAS's too."""
+    toolkit, torch = session.prefix.active_link("cuda"), _builds.installed(f"{receipt.path}/torch")
+    version = os.path.basename(os.path.realpath(toolkit)).partition("-")[2]
+    fits = receipt.id == "pip" and torch and torch.kind == "cuda" and fields(torch.release)[:1] == fields(version)[:1]
+    lacking = fits and not (toolkit / "include" / "cusparse.h").exists()
+    folders = [
+        str(each.relative_to(receipt.path)) for each in _files.nvidia_folders(receipt.path, "include") if lacking
+    ]
+    receipt.search_paths = {"CPATH": folders} if folders else {}
+    receipt.rank = max(receipt.rank, 90)  # After the stack's own cuDNN, NCCL and cuBLAS.
 
 
 def _repair(session: Session, receipt: Receipt, asked: Mapping[str, str], moving: Collection[str]) -> None:
@@ -100,6 +117,7 @@ def _remove(session: Session, receipt: Receipt) -> None:
         receipt.inputs.pop(name, None)
         del receipt.details["packages"][name]
     _distributions.record(receipt, [])
+    _export_torchs_headers(session, receipt)
 
 
 def _check_imports(session: Session, receipt: Receipt, names: Iterable[str]) -> Iterator[Check]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import Mapping
+from typing import Mapping, Sequence
 
 from ._errors import StackError
 from ._process import ask
 
-_NAMES = ("index-url", "extra-index-url", "find-links", "no-index", "cert", "proxy")
+NAMES = ("index-url", "extra-index-url", "find-links", "no-index", "cert", "proxy")
 # A Python without pip still has the wheel that its venvs get theirs from.
-_RUN_PIP = """
+RUN_PIP = """
 import glob, runpy, sys, sysconfig
 for folder in (sysconfig.get_config_var("WHEEL_PKG_DIR"), sysconfig.get_path("stdlib") + "/ensurepip/_bundled",
                "/usr/share/python-wheels"):
@@ -20,13 +20,13 @@ runpy.run_module("pip", run_name="__main__")
 """
 
 
-def pip_settings(python: str, env: Mapping[str, str]) -> dict[str, str]:
+def pip_settings(python: str, env: Mapping[str, str], names: Sequence[str] = NAMES) -> dict[str, str]:
     def pip(*arguments: str) -> str:
-        return ask([python, "-I", "-c", _RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
+        return ask([python, "-I", "-c", RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
 
     listed = dict(re.findall(r"^(\S+?)=(['\"].*['\"])$", pip("config", "list"), re.MULTILINE))
     settings = {}
-    for name in _NAMES:
+    for name in names:
         configured = [listed[key] for key in (f"install.{name}", f"global.{name}") if key in listed]
         value = env.get("PIP_" + name.upper().replace("-", "_")) or (configured and ast.literal_eval(configured[0]))
         if value:
@@ -35,6 +35,10 @@ def pip_settings(python: str, env: Mapping[str, str]) -> dict[str, str]:
         default = re.search(r"--index-url\b.*?\(default:? (https?://[^\s)]+)", pip("download", "--help"), re.DOTALL)
         settings.update({"default-index-url": default.group(1)} if default else {})
     return settings
+
+
+def is_on(value: str | None) -> bool:
+    return (value or "").lower() in ("1", "true", "yes", "on")
 
 
 def main_index(settings: Mapping[str, str]) -> str:

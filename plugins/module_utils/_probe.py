@@ -21,6 +21,7 @@ from ._prefix import Prefix, host_path, work_dir
 from ._process import ask
 from ._redact import redact
 from ._system_packages._query import manager_name
+from ._torch import _builds
 
 OPTIONS: _options.Options = {
     **_options.HOST,
@@ -51,6 +52,7 @@ def probe(params: Mapping[str, Any], questions: Mapping[str, Any]) -> dict[str, 
     named = [*questions.get("toolkits", ()), *declared]
     toolkits = _discovery.find_all(env, [*named, *adopted])
     in_use = [each["inputs"].get("platform_path") for each in stack["receipts"].values() if each["active"]]
+    python = stack["receipts"].get("python", {}).get("details", {}).get("python")
     hardware = _gpus.survey(env)
     _topology.add_targets(hardware["gpus"])
     return {
@@ -69,7 +71,8 @@ def probe(params: Mapping[str, Any], questions: Mapping[str, Any]) -> dict[str, 
         "work_dir": describe_path(work),
         "stack": stack,
         "paths": {path: describe_path(host_path(path)) for path in (*questions.get("paths", ()), *declared)},
-        "interpreters": {name: _interpreters.choose(name, env) for name in questions.get("pythons", ())},
+        "interpreters": {name: _with_torch(_interpreters.choose(name, env)) for name in questions.get("pythons", ())},
+        "stack_python": _with_torch(_interpreters.describe(python, env)) if python else None,
         "commands": redact({name: ask(argv, env)._asdict() for name, argv in questions.get("commands", {}).items()}),
         "problems": problems,
     }
@@ -89,6 +92,11 @@ def describe_path(path: Path, inner: Path | None = None) -> dict[str, Any]:
         "device": os.stat(nearest).st_dev,
         "noexec": bool(disk.f_flag & os.ST_NOEXEC),
     }
+
+
+def _with_torch(python: dict[str, Any] | None) -> dict[str, Any] | None:
+    torch = python and _builds.installed(python["torch"])
+    return python and {**python, "torch_build": torch and vars(torch)}
 
 
 def _system() -> dict[str, Any]:

@@ -92,7 +92,7 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _options, _probe
+from ..module_utils import _options, _pip_survey, _probe
 from ..module_utils._errors import StackError, from_os_error
 
 
@@ -100,6 +100,8 @@ def main() -> None:
     module = AnsibleModule(argument_spec={**_probe.OPTIONS, **_options.CONTEXT}, supports_check_mode=True)
     context = json.loads(module.params["_context"] or "{}")
     try:
+        if "pip_survey" in context:
+            module.exit_json(pip_survey=_pip_survey.survey(module.params, **context["pip_survey"]))
         module.exit_json(facts=_probe.probe(module.params, context.get("questions", {})))
     except StackError as error:
         module.exit_json(error=error.to_dict())

@@ -12,6 +12,7 @@ from ._declaration import components
 from ._host_action import HostAction
 from ._inputs import Problems, plain
 from ._planner import Environment, Plan, make_plan, questions_for
+from ._resolving import _outcomes, _stack
 from ._steps import Args, Request, Resolver, Step
 
 # Imported once here, before Ansible forks for each host. It keeps no bytecode of a collection, so an action that
@@ -20,6 +21,9 @@ components()
 
 
 class StackAction(HostAction):
+    resolves: ClassVar[bool] = True
+    """Whether its plan asks the package indexes about what pip would install."""
+
     def plan(self, requests: list[Request], shared: Mapping[str, Any]) -> Plan:
         """Probes, unless the facts are known, and plans. `shared` has the options that hold for the whole prefix."""
         if not any(isinstance(request.resolver, Environment) for request in requests):
@@ -30,6 +34,8 @@ class StackAction(HostAction):
         if self.declaration.settings["bundle"]:
             plan = _using.planned(self.declaration, requests, facts, self.host)
         else:
+            if first_look and self.resolves:
+                facts[_outcomes.FACT] = _stack.resolve(self.declaration, requests, facts, self.host)
             plan = make_plan(self.declaration, requests, facts)
         for warning in plan.warnings if first_look else ():
             self.warn(warning)

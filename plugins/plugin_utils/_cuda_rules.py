@@ -34,7 +34,7 @@ def problems(version: str, release: Release, context: Context, host_compiler: st
 
 
 def warning(version: str, release: Release, context: Context) -> str | None:
-    driver = _driver_version(context)
+    driver = driver_version(context)
     if driver and fields(release["min_driver"]) <= fields(driver) < fields(release["paired_driver"]):
         return (
             f"Driver {driver} runs what CUDA {version} compiles for its GPUs, but is older than branch "
@@ -53,7 +53,12 @@ def compiler_variables(version: str, host_compiler: str | None) -> dict[str, str
     return variables
 
 
-def _driver_version(context: Context) -> str | None:
+def driver_is_too_old(release: Release, context: Context) -> bool:
+    driver = fields(driver_version(context) or "")
+    return driver < fields(release["min_driver"])[: len(driver)]
+
+
+def driver_version(context: Context) -> str | None:
     """The declared driver counts, also while the whole stack is only being staged."""
     step = context.step("driver")
     declared = [each.partition(":")[2] for each in (step.provides if step else ())]
@@ -62,8 +67,8 @@ def _driver_version(context: Context) -> str | None:
 
 
 def _driver(title: str, release: Release, context: Context) -> Iterator[StackError]:
-    driver = _driver_version(context)
-    if driver and fields(driver) < fields(release["min_driver"])[: len(fields(driver))]:
+    driver = driver_version(context)
+    if driver and driver_is_too_old(release, context):
         fitting = newest(
             name for name, row in releases(context).items() if fields(row["paired_driver"]) <= fields(driver)
         )

@@ -62,6 +62,8 @@ class Declaration:
         self.find_file = find_file or (lambda path: Path(os.path.abspath(os.path.expanduser(path))))
         self.has_builders = False
         """Whether other hosts do the compiling, so that this one needs no compiler."""
+        self.bundled = ""
+        """In a run from a bundle, the addresses and packages that it holds."""
         self.warnings: list[str] = []
         self.problems: list[StackError] = []
         early = self._settings({name: variables.get(name) for name in ("gpufleet_catalog", "gpufleet_preset")})

@@ -43,10 +43,10 @@ class Host:
         self.discovered: dict[str, Any] = {}
         """What Ansible learnt on the way, such as the interpreter, to be returned as facts."""
         self._action, self._task_vars = action, task_vars
-        self._ca_text = self._read_ca(declaration)
+        self.ca_text = self._read_ca(declaration)
         self._title, self._started, self._shown = "", time.monotonic(), ("", time.monotonic())
         self.store = (_using.OfflineStore if self.settings["bundle"] else Store)(
-            self.settings["store"], self._ca_text, self.progress
+            self.settings["store"], self.ca_text, self.progress
         )
         self.transfer = Transfer(action, self.progress)
 
@@ -68,9 +68,7 @@ class Host:
         """Calls a module until its work is over. The same work, asked for by a later run, is the same job."""
         self._title, self._started = context["title"], time.monotonic()
         identity = sha256_data(redact([module, args, context.get("wanted"), context.get("phase")]))
-        context.update(
-            job=f"{module}-{identity[:16]}", run=RUN_ID, ca=self._ca_text, trusting=self.trusting, answers={}
-        )
+        context.update(job=f"{module}-{identity[:16]}", run=RUN_ID, ca=self.ca_text, trusting=self.trusting, answers={})
         failures = 0
         while True:
             try:

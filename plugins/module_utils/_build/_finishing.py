@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import fnmatch
 import os
-import re
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from .. import _gpu_targets
 from . import _placeholders
+from ._build_files import gpu_sources
 from ._build_venv import BuildVenv
 from ._spec import normal_name
 from ._workspace import Workspace
@@ -21,7 +21,6 @@ from ._wheel_file import Wheel
 
 # The wheel's user has these from the driver, the toolkit, MPI or torch. A second copy in the wheel would clash.
 _NEVER_BUNDLED = ("libtorch", "libc10", "libmpi")
-_NOT_THE_PRODUCT = re.compile(r"(^|/)(examples?|tests?|docs?|benchmarks?|third_party)/")
 
 
 def finish(workspace: Workspace) -> tuple[Path, dict[str, Any]]:
@@ -31,6 +30,7 @@ def finish(workspace: Workspace) -> tuple[Path, dict[str, Any]]:
     _check_contents(workspace, wheel)
     workspace.session.progress(f"inspecting {wheel.path.name}")
     report = inspect(str(wheel.path))
+    cautions = [*_check_kernels_were_compiled(workspace, wheel, report), *_tree_in_run_paths(workspace, report)]
     _check_device_code(workspace, wheel, report)
     remove(finished)
     if spec.repair:
@@ -44,6 +44,7 @@ def finish(workspace: Workspace) -> tuple[Path, dict[str, Any]]:
         "version": wheel.version,
         "requires_python": wheel.metadata["Requires-Python"],
         "programs": [program.name for program in found],
+        "cautions": cautions,
         **{name: report[name] for name in ("sass", "ptx", "gfx", "needed_gpu_libs")},
     }
 
@@ -90,6 +91,8 @@ def unserved(targets: Sequence[str], report: Mapping[str, Any], by_jit: bool) ->
         number = _gpu_targets.number(target)
         if not number:
             return target.partition(":")[0] in report["gfx"]
+        if target.endswith(_gpu_targets.PTX) and not any(each <= number for each in virtual):
+            return False
         by_ptx = any(each == number or (by_jit and each < number) for each in virtual)
         return by_ptx or bool(_gpu_targets.best_match(target, sass))
 
@@ -123,9 +126,6 @@ def _check_contents(workspace: Workspace, wheel: Wheel) -> None:
 def _check_device_code(workspace: Workspace, wheel: Wheel, report: Mapping[str, Any]) -> None:
     spec, toolchain = workspace.spec, workspace.toolchain
     held = [arch for kind in ("sass", "ptx", "gfx") for arch in report[kind] if arch not in report["empty_archs"]]
-    if spec.checks.get("device_code", _lost_its_kernels(workspace, report)) and not report["device_code"]:
-        remedy = "Its build did not find the toolkit, or skipped the GPU code; see the log."
-        raise StackError("no-device-code", f"{wheel.path.name} holds no GPU code.", remedy)
     own_format = toolchain.platform and toolchain.platform.traits.fixed_targets
     missing = [] if own_format or not held else unserved(toolchain.targets, report, by_jit=not spec.gpu_targets)
     if missing and spec.checks.get("device_code") is not False:
@@ -134,12 +134,34 @@ def _check_device_code(workspace: Workspace, wheel: Wheel, report: Mapping[str, 
         raise StackError("no-kernel-image", message, remedy)
 
 
-def _lost_its_kernels(workspace: Workspace, report: Mapping[str, Any]) -> bool:
-    """Many a setup.py falls back to the CPU without a word when it does not recognise a vendor's toolkit."""
-    platform = workspace.toolchain.platform
-    kernels = (name for name in workspace.tree.source_files if name.endswith((".cu", ".hip")))
-    own = any(not _NOT_THE_PRODUCT.search(name) for name in kernels)
-    return bool(platform and platform.traits.vendor_packages and own and report["accelerator"] == "none")
+def _check_kernels_were_compiled(workspace: Workspace, wheel: Wheel, report: Mapping[str, Any]) -> list[str]:
+    """Many a setup.py falls back to the CPU without a word. Returns what every user of the wheel should be told."""
+    spec, platform = workspace.spec, workspace.toolchain.platform
+    sources, expected = gpu_sources(workspace.tree.source_files), spec.checks.get("device_code")
+    if report["device_code"] or expected is False or not (expected or (sources and spec.uses_platform)):
+        return []
+    lacks = f"{wheel.path.name} holds no GPU code" + (f", though its source has {sources[0]}." if sources else ".")
+    if not platform:
+        cause = "No toolkit was found: declare gpufleet_cuda or gpufleet_platform."
+    elif not workspace.toolchain.targets:
+        cause = "This host has no GPU to compile for: give gpu_targets."
+    else:
+        cause = "Its build skipped that, with FORCE_CUDA=1 too: look for its own switch in the log, and set it in env."
+    remedy = f"{cause} If none is wanted, set checks: {{device_code: false}}."
+    compiles_later = report["accelerator"] != "none" or gpu_sources(wheel.files)
+    asked = spec.gpu_targets or (platform and platform.traits.vendor_packages)
+    if expected or (asked and not compiles_later):
+        raise StackError("no-device-code", lacks, remedy)
+    return [f"{lacks} It may compile its kernels when they are first used." if compiles_later else f"{lacks} {remedy}"]
+
+
+def _tree_in_run_paths(workspace: Workspace, report: Mapping[str, Any]) -> list[str]:
+    if str(workspace.tree.root / "compilers") not in str([each.get("runpath") for each in report["binaries"]]):
+        return []
+    return [
+        f"{workspace.spec.name} has noted the build's own path to the toolkit, so it needs the toolkit's libraries on "
+        "LD_LIBRARY_PATH, as env.sh has them. Build with narrow_targets: false and ccache: false to avoid that."
+    ]
 
 
 def _kept_files(workspace: Workspace) -> dict[str, Path]:

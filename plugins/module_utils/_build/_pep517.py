@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Mapping
 
 from .. import _pip
 from .._errors import StackError
+from .._files import read_text, remove
 from .._process import ask
 from .._session import Session
 
@@ -27,10 +29,23 @@ with open(sys.argv[1], encoding="utf-8") as stream:
     print(json.dumps(toml.loads(stream.read()).get("build-system", {})))
 """
 _NO_READER = 3
+REFUSAL = "gpufleet takes no prebuilt wheel"
 _CALL_HOOK = """
-import functools, importlib, json, os, sys
+import functools, importlib, json, os, re, sys, urllib.error
+
+def refuse_own_wheel(event, arguments):
+    if event in ("urllib.Request", "http.client.send", "subprocess.Popen", "os.system"):
+        address = re.search(call["refused"], repr(arguments), re.IGNORECASE)
+        if address:
+            with open(call["answer"] + ".refused", "w") as stream:
+                stream.write(address.group(1))
+            # As if there were none, which is when such a project compiles.
+            raise urllib.error.HTTPError(address.group(1), 404, call["refusal"], {}, None)
+
 if __name__ == "__main__":  # A backend's multiprocessing may import this file again.
     call = json.loads(sys.argv[1])
+    if call["refused"]:
+        sys.addaudithook(refuse_own_wheel)
     sys.path[:1] = [os.path.abspath(folder) for folder in call["path"]]
     module, _, inner = call["backend"].partition(":")
     backend = functools.reduce(getattr, filter(None, inner.split(".")), importlib.import_module(module))
@@ -63,9 +78,25 @@ def build_system(session: Session, project: Path, python: str) -> dict[str, Any]
     return {"build-backend": _LEGACY["build-backend"], "requires": [], **table}
 
 
-def hook_command(python: str, system: Mapping[str, Any], hook: str, arguments: list[Any], answer: Path) -> list[str]:
-    """A command that calls a hook, and leaves what that returns in `answer`, beside which its script is written."""
+def hook_command(
+    python: str, system: Mapping[str, Any], hook: str, arguments: list[Any], answer: Path, refused: str | None = None
+) -> list[str]:
+    """A command that calls a hook, and leaves what that returns in `answer`, beside which its script is written.
+
+    The backend cannot download a wheel of the package `refused`. `refused_wheel` tells whether it tried.
+    """
     script = answer.with_name("call_backend.py")
     script.write_text(_CALL_HOOK)
+    name = "[-_.]".join(map(re.escape, (refused or "").split("-")))
+    own_wheel = refused and rf"(?:https?://\S*|GET \S*)/({name}-\d[^/\s]*\.whl)"
     call = {"backend": system["build-backend"], "path": system.get("backend-path", []), "answer": str(answer)}
-    return [python, "-u", str(script), json.dumps({**call, "hook": hook, "arguments": arguments})]
+    call.update(hook=hook, arguments=arguments, refused=own_wheel, refusal=REFUSAL)
+    return [python, "-u", str(script), json.dumps(call)]
+
+
+def refused_wheel(answer: Path) -> str | None:
+    """Tells it once."""
+    note = answer.with_name(f"{answer.name}.refused")
+    name = read_text(note)
+    remove(note)
+    return name

@@ -7,7 +7,7 @@ from typing import Iterator, Mapping
 
 from .._download import file_name
 from .._errors import StackError
-from .._pip_settings import main_index
+from .._pip_settings import is_on, main_index
 from .._versions import fields
 from . import _index_pages
 from ._index_pages import Link
@@ -56,7 +56,7 @@ def find(
 
 
 def _pages(name: str, settings: Mapping[str, str]) -> list[str]:
-    no_index = settings.get("no-index", "").lower() in ("1", "true", "yes", "on")
+    no_index = is_on(settings.get("no-index"))
     indexes = [] if no_index else [main_index(settings), *settings.get("extra-index-url", "").split()]
     return [*settings.get("find-links", "").split(), *(f"{index.rstrip('/')}/{name}/" for index in indexes)]
 

@@ -80,6 +80,9 @@ class Spec:
     """Whatever else makes two builds differ."""
     toolkit_home: str | None = None
     gpu_targets: list[str] = field(default_factory=list)
+    narrow_targets: bool = True
+    """Whether nvcc compiles for the GPU targets alone, whatever the project tells it."""
+    allow_prebuilt: bool = False
     jobs: int | None = None
     memory_per_job_gib: float = 2.0
     disk_gib: float = 0.5
@@ -112,7 +115,10 @@ class Spec:
 
     def shape(self) -> dict[str, Any]:
         """What the recipe and the options contribute to the result. Speed and places do not."""
-        return {**{name: getattr(self, name) for name in _SHAPING}, "kept": self.checks.get("keep")}
+        # The defaults are left out, so that they keep the keys of format 1.
+        switched = {"all_targets": not self.narrow_targets, "allow_prebuilt": self.allow_prebuilt}
+        shape = {name: getattr(self, name) for name in _SHAPING}
+        return {**shape, "kept": self.checks.get("keep"), **{name: True for name, on in switched.items() if on}}
 
     def family(self) -> Iterator[Spec]:
         """This build and all that it depends on."""

@@ -40,15 +40,25 @@ def _pep517_step(workspace: Workspace, step: Step) -> None:
     product = "editable" if tree.editable else "wheel"
     settings = _placeholders.variables(step["pep517"].get("config_settings") or {}, workspace.values())
     answer = tree.root / "answer.json"
+    refused = name if workspace.extension and not workspace.extension.may_download else None
 
-    def hook(hook_name: str, *arguments: Any) -> list[str]:
-        return _pep517.hook_command(workspace.python, workspace.build_system, hook_name, list(arguments), answer)
+    def call(doing: str, hook: str, *arguments: Any, light: bool = False) -> None:
+        argv = _pep517.hook_command(workspace.python, workspace.build_system, hook, list(arguments), answer, refused)
+        try:
+            _run(workspace, step, doing, lambda: argv, workspace.project, light)
+        except StackError as error:
+            wheel = _pep517.refused_wheel(answer)
+            if wheel and _pep517.REFUSAL in workspace.session.log.excerpt():
+                remedy = "Set allow_prebuilt: true to accept that, or install it with gpufleet_pip."
+                raise StackError("prebuilt-wheel", f"{name} compiles nothing: it downloads {wheel}.", remedy) from error
+            raise
+        wheel = _pep517.refused_wheel(answer)
+        if wheel:
+            workspace.session.log.note(f"{name} was kept from downloading {wheel} in place of compiling")
 
-    asking = hook(f"get_requires_for_build_{product}", settings)
-    _run(workspace, step, f"Asking what {name} needs to build", lambda: asking, workspace.project, light=True)
+    call(f"Asking what {name} needs to build", f"get_requires_for_build_{product}", settings, light=True)
     workspace.require(json.loads(answer.read_text()))
-    building = hook(f"build_{product}", str(tree.output), settings)
-    _run(workspace, step, f"Building {name}", lambda: building, workspace.project)
+    call(f"Building {name}", f"build_{product}", str(tree.output), settings)
 
 
 def _cmake_step(workspace: Workspace, step: Step) -> None:

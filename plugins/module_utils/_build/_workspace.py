@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import _interpreters, _pip, _receipts
+from .. import _gpu_targets, _interpreters, _pip, _receipts
+from .._cuda._layout import lacks_library
 from .._distributions import name_of
 from .._errors import StackError
-from .._files import read_text, write_text
+from .._files import write_text
 from .._platforms._languages import CUDA
 from .._redact import redact_text
 from .._versions import series
-from . import _compiler_cache, _git, _pep517, _placeholders
+from . import _git, _pep517, _placeholders, _stand_ins
+from ._build_files import BuildFiles
 from ._build_venv import BuildVenv
+from ._compiler_cache import CompilerCache
+from ._extensions import Extension
 from ._runner import Command, Runner
 from ._spec import normal_name
 from ._toolchain import Toolchain
 from ._tree import Tree
-
-_BUILD_FILES = ("*.py", "*.toml", "*.sh", "Makefile", "CMakeLists.txt", "*/CMakeLists.txt", "cmake/*.cmake")
-_CHOOSES_TARGETS = re.compile(
-    r"CUDAARCHS|CUDA_ARCH|cpp_extension|gencode|generate-code|-arch[= \"']|gpu-architecture"
-    r"|(?i:(?:project|enable_language)\s*\()[^)]*\bCUDA\b"
-)
 
 
 class Workspace:
@@ -35,6 +32,10 @@ class Workspace:
         self.session, self.spec, self.toolchain, self.tree = toolchain.session, toolchain.spec, toolchain, tree
         self.project = self._find_project()
         self.depends = depends
+        is_wheel = self.spec.kind == "wheel"
+        self.extension = Extension(toolchain, tree, BuildFiles(self.project, tree.source)) if is_wheel else None
+        if self.extension:
+            self.extension.require_fitting_torch()
         self._env = self._base_environment()
         self.build_system: dict[str, Any] = {}
         self.venv = self._make_venv()
@@ -42,15 +43,10 @@ class Workspace:
             self._env = self.venv.on_path(self._env)
         self._check_needs()
         self.runner = Runner(self.session, self.spec.jobs, self.spec.memory_per_job_gib)
-        self._env.update(self._forced_targets())
+        self._env.update(self.extension.variables(self._env) if self.extension else {})
         self._env.update(_placeholders.variables(self.spec.env, self.values()))
         self._own_env = dict(self._env)
-        if self.session.params["ccache"]:
-            platform, cache = toolchain.platform, self.session.work_dir / "cache" / "ccache"
-            context = [platform and platform.identity, toolchain.targets]
-            self._env = _compiler_cache.enable(
-                self._env, tree.root, cache, platform.compiler if platform else None, context
-            )
+        self._env = self._with_stand_ins()
         self._write_script()
 
     @property
@@ -61,6 +57,7 @@ class Workspace:
         toolchain, tree, platform = self.toolchain, self.tree, self.toolchain.platform
         spelt = toolchain.language.spellings(toolchain.targets)
         numbers = [each for each in spelt["numbers"].split(",") if each]
+        kinds = ["" if target.endswith(_gpu_targets.PTX) else "-real" for target in toolchain.targets]
         is_cuda = toolchain.language is CUDA
         values = {
             **{name: getattr(tree, name) for name in ("source", "build", "install", "output")},
@@ -79,8 +76,8 @@ class Workspace:
             "toolkit": platform and platform.home,
             "cuda_major": platform.language_version.split(".")[0] if platform and is_cuda else "",
             "collectives_library": platform and platform.library(platform.traits.collectives_library),
-            "gpu_targets": ";".join(toolchain.targets),
-            "cmake_archs": ";".join(f"{number}-real" for number in numbers) if is_cuda else spelt["cmake"],
+            "gpu_targets": ";".join(map(_gpu_targets.machine_code, toolchain.targets)),
+            "cmake_archs": ";".join(number + kind for number, kind in zip(numbers, kinds)) if is_cuda else spelt["cmake"],
             "torch_archs": spelt["torch"],
             "arch_numbers": ";".join(numbers),
             "arch_commas": ",".join(numbers),
@@ -100,7 +97,7 @@ class Workspace:
         """Made for each try, since the number of jobs and the mirror may have changed."""
         values, jobs = self.values(), str(self.runner.jobs)
         env = {**self._env, "MAX_JOBS": jobs, "CMAKE_BUILD_PARALLEL_LEVEL": jobs, "MAKEFLAGS": f"-j{jobs}"}
-        # What ccache has changed, such as PATH, was made from the recipe's value.
+        # What the stand-ins have changed, such as PATH, was made from the recipe's value.
         changed = {name for name in self.spec.env if self._env.get(name) != self._own_env.get(name)}
         own = {name: value for name, value in self.spec.env.items() if name not in changed}
         env.update(_placeholders.variables({**own, **step.get("env", {})}, values))
@@ -179,24 +176,22 @@ class Workspace:
                 message = f"Building {self.spec.name} needs {package} in {self.toolchain.python['executable']}."
                 cause = "torch-missing-in-build" if package == "torch" else "package-missing"
                 raise StackError(cause, message, "Add it to gpufleet_pip, or to gpufleet_wheels before this wheel.")
+            library, platform = need.get("cuda_library"), self.toolchain.platform
+            if library and platform and platform.kind == "cuda" and not platform.library(f"lib{library}.so"):
+                raise lacks_library(self.spec.name, library, str(platform))
             program, file = need.get("program"), need.get("file")
             if (program and not self.has_program(program)) or (file and not os.path.exists(file)):
                 packages = " or ".join(dict.fromkeys(filter(None, [need.get("apt"), need.get("dnf")])))
                 remedy = f"Add {packages} to gpufleet_packages." if packages else "Install it on the host that builds."
                 raise StackError("package-missing", f"Building {self.spec.name} needs {program or file}.", remedy)
 
-    def _forced_targets(self) -> dict[str, str]:
-        """A project that never mentions architectures would get nvcc's default, so nvcc itself is told."""
-        targets = self.toolchain.targets
-        if self.spec.kind != "wheel" or self.toolchain.language is not CUDA or not targets:
-            return {}
-        files = {path for root in (self.project, self.tree.source) for each in _BUILD_FILES for path in root.glob(each)}
-        flags = [self._env.get("NVCC_APPEND_FLAGS", ""), self._env.get("NVCC_PREPEND_FLAGS", "")]
-        recipe = repr([self.spec.steps, self.spec.env, self.spec.cmake_args])
-        texts = [*flags, recipe, *(read_text(path) or "" for path in files)]
-        if any(map(_CHOOSES_TARGETS.search, texts)) or re.search(r"\{\w*(arch|gpu_targets)\w*\}", recipe):
-            return {}
-        return {"NVCC_APPEND_FLAGS": " ".join([flags[0], *CUDA.flags(targets)]).strip()}
+    def _with_stand_ins(self) -> dict[str, str]:
+        toolchain, platform, session = self.toolchain, self.toolchain.platform, self.session
+        ccache = session.params["ccache"] and session.which("ccache", self._env)
+        context = [platform and platform.identity, toolchain.targets]
+        cache = CompilerCache(ccache, session.work_dir / "cache" / "ccache", context) if ccache else None
+        corrections = self.extension.corrections(self._env) if self.extension else _stand_ins.Corrections()
+        return _stand_ins.enable(self._env, self.tree.root, platform.compiler if platform else None, cache, corrections)
 
     def _write_script(self) -> None:
         """For a person who wants to go on by hand. What holds a credential, or ends with this call, is left out."""

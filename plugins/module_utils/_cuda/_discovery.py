@@ -20,10 +20,19 @@ def nvcc_version(output: str) -> str | None:
     return match.group(1) if match else None
 
 
+def home_on_path(env: Mapping[str, str]) -> str | None:
+    """The toolkit of the nvcc on PATH, which may be a site's script that calls the real one."""
+    nvcc = shutil.which("nvcc", path=env.get("PATH"))
+    home = nvcc and os.path.normpath(os.path.realpath(nvcc) + "/../..")
+    if not nvcc or home == "/usr" or any(os.path.exists(f"{home}/{name}") for name in ("nvvm", "include/cuda.h")):
+        return home
+    own = re.search(r"^#\$ _HERE_=(.+)/bin$", ask([nvcc, "--dryrun", "-E", "none.cu"], env).output, re.MULTILINE)
+    return os.path.realpath(own[1]) if own else home
+
+
 def find_all(env: Mapping[str, str], also: Iterable[str] = ()) -> list[dict[str, str | None]]:
     """`path`, `nvcc` and, where the toolkit states it, `version`. The one that a build would use comes first."""
-    on_path = shutil.which("nvcc", path=env.get("PATH"))
-    roots = [*also, env.get("CUDA_HOME"), env.get("CUDA_PATH"), on_path and os.path.realpath(on_path) + "/../.."]
+    roots = [*also, env.get("CUDA_HOME"), env.get("CUDA_PATH"), home_on_path(env)]
     usual = ["/usr/local/cuda", *sorted(glob.glob("/usr/local/cuda-*"), reverse=True), "/opt/cuda"]
     roots += [root for root in usual if may_run(f"{root}/bin/nvcc")]
     found = []

@@ -34,6 +34,11 @@ def complete(receipt: Receipt) -> None:
     receipt.rank = 60
 
 
+def lacks_library(needed_by: str, library: str, toolkit: str) -> StackError:
+    remedy = f"Add {library} to components in gpufleet_cuda. With the method conda it is lib{library}-dev."
+    return StackError("component-missing", f"Building {needed_by} needs {library}, which {toolkit} lacks.", remedy)
+
+
 def add_linker_names(folder: Path) -> None:
     """pip packages have `libcudart.so.13` alone, and the linker and CMake look for `libcudart.so`."""
     for library in sorted(folder.glob("lib*.so.*")):

@@ -84,7 +84,7 @@ class Platform:
         if self.traits.fixed_targets or self.uses_hcc:
             return []
         held = self.language.targets_in(report)
-        return [each for each in targets if each.partition(":")[0] not in held]
+        return [each for each in targets if _gpu_targets.machine_code(each).partition(":")[0] not in held]
 
     # What follows reads the platform's files, so it works on its host alone.
 

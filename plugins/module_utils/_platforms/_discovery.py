@@ -9,7 +9,7 @@ import shutil
 from typing import Any, Iterable, Mapping, Sequence
 
 from .. import _site_environment
-from .._cuda._discovery import nvcc_version
+from .._cuda._discovery import home_on_path, nvcc_version
 from .._errors import StackError
 from .._files import read_text
 from .._prefix import host_path
@@ -36,8 +36,8 @@ def find_all(
 ) -> list[Platform]:
     """In order of preference. With `toolkits`, which the probe has found already, no other CUDA is looked for."""
     compilers = {toolkit["path"]: toolkit["nvcc"] for toolkit in toolkits or ()}
-    programs = (shutil.which(name, path=env.get("PATH")) for name in ("nvcc", "hipcc"))
-    on_path = [os.path.normpath(os.path.realpath(program) + "/../..") for program in programs if program]
+    hipcc = shutil.which("hipcc", path=env.get("PATH"))
+    on_path = [home_on_path(env), hipcc and os.path.normpath(os.path.realpath(hipcc) + "/../..")]
     usual = [path for pattern in _USUAL for path in sorted(glob.glob(pattern), key=_number_in, reverse=True)]
     # A distribution's hipcc is always on PATH, so it comes after a ROCm that someone chose to install.
     roots = [*named, *map(env.get, _VARIABLES), *(root for root in on_path if root != "/usr")]

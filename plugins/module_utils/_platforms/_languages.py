@@ -44,10 +44,11 @@ class _Cuda(Language):
     home_variables = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT")
 
     def spellings(self, targets: Sequence[str]) -> dict[str, str]:
-        numbers = [target[len("sm_") :] for target in targets]
+        numbers = [_gpu_targets.machine_code(target)[len("sm_") :] for target in targets]
         majors = [str(_gpu_targets.number(target) // 10) for target in targets]
         dotted = [f"{major}.{number[len(major) :]}" for major, number in zip(majors, numbers)]
-        return {"cmake": ";".join(numbers), "torch": ";".join(dotted), "numbers": ",".join(numbers)}
+        with_ptx = [each + "+PTX" * target.endswith(_gpu_targets.PTX) for each, target in zip(dotted, targets)]
+        return {"cmake": ";".join(numbers), "torch": ";".join(with_ptx), "numbers": ",".join(numbers)}
 
     def flags(self, targets: Sequence[str]) -> list[str]:
         return _gpu_targets.gencode_flags(targets)

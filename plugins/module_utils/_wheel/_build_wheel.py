@@ -79,6 +79,8 @@ def _make(session: Session) -> _Made:
     toolchain, wheelhouse = _produce.declared(session), _wheelhouse(session)
     watches = _sources.watches(session, toolchain.spec)  # Before the build, so that an edit during it is noticed.
     product = _produce.produce_declared(toolchain, [wheelhouse])
+    for caution in product.provenance.get("cautions", ()):
+        session.warn(caution)
     also = _wheel_dependencies(toolchain)
     if session.params["keep_tree"]:
         _filled_tree(toolchain)

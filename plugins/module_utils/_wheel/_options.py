@@ -21,6 +21,8 @@ OPTIONS: _options.Options = {
     "requirements": {"type": "list", "elements": "str"},
     "against": {"type": "list", "elements": "str"},
     "isolated": {"type": "bool"},
+    "narrow_targets": {"type": "bool"},
+    "allow_prebuilt": {"type": "bool"},
     "depends": {"type": "dict"},
     "checks": {"type": "dict", "options": CHECKS},
     "python": {"type": "str"},

@@ -35,7 +35,7 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
     if not checks["imports"]:
         yield skipped("import", "the wheel has no module of its own name; name one in checks.imports")
     for module in checks["imports"]:
-        yield _import(session, details["python"], module, env)
+        yield _import(session, details["python"], module, env, "torch" in details.get("against", ()))
     for name, check, kind in (("command", _on_host, "commands"), ("run", _on_gpu, "gpu_commands")):
         for argv in (_placeholders.words(command, values) for command in checks.get(kind) or ()):
             absent = [
@@ -54,9 +54,12 @@ def _on_host(session: Session, argv: list[str], env: Mapping[str, str]) -> Check
     return passed("command", f"{program}: {_last_line(session.run(argv, f'Running {program}', env=env).output)}")
 
 
-def _import(session: Session, python: str, module: str, env: Mapping[str, str]) -> Check:
-    script = "import importlib, sys; importlib.import_module(sys.argv[1])"
+def _import(session: Session, python: str, module: str, env: Mapping[str, str], with_torch: bool) -> Check:
+    script = "import importlib, sys; list(map(importlib.import_module, sys.argv[1:]))"
     done = session.run([python, "-c", script, module], f"Importing {module}", env=env, check=False)
+    if done.status and with_torch and "cannot open shared object" in done.output:
+        # An extension finds torch's libraries only once torch has loaded them.
+        done = session.run([python, "-c", script, "torch", module], f"Importing {module}", env=env, check=False)
     if done.status == 0:
         return passed("import", f"import {module}")
     if _NO_DRIVER.search(done.output) and not _gpus.usable():

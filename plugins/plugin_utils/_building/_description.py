@@ -19,7 +19,7 @@ from . import _recipes
 
 _SOURCE_OPTIONS = ("git", "sdist", "path", "src")
 _APPENDED = ("requirements", "against", "cmake_args")
-_REPLACED = ("isolated", "label", "repair", "jobs", "memory_per_job_gib")
+_REPLACED = ("isolated", "label", "repair", "jobs", "memory_per_job_gib", "narrow_targets", "allow_prebuilt")
 _RECIPE_ONLY = ("project", "uses", "needs", "steps", "wheel", "programs", "disk_gib")
 _ARCHIVE = re.compile(r"\.(tar|tgz|zip|tar\.\w+)$")
 _PASTED_DASH = re.compile("[\u2010-\u2015\u2212]")
@@ -31,6 +31,7 @@ class Description:
     recipes: list[dict[str, Any]] = field(default_factory=list)
     """Its own and those of its dependencies, as they were read."""
     refusals: list[StackError] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -44,7 +45,16 @@ class _Layer:
 
 def describe(declaration: Declaration, args: Mapping[str, Any], name: str, recipe: str | None) -> Description:
     """Reads recipes and patches on the controller, and nothing else."""
-    return _describe(declaration, name, [_Layer({**_recipes.given(args), "recipe": recipe})], ())
+    options = _recipes.given(args)
+    path = _recipes.find(declaration, recipe, name)
+    has_source = any(map(options.get, _SOURCE_OPTIONS))
+    if path and has_source and not recipe and _recipes.load(path).get("automatic") == "without-source":
+        recipe = _recipes.NO_RECIPE
+    by_name = {} if path or has_source or options.get("ref") else {"sdist": name}
+    description = _describe(declaration, name, [_Layer({**options, **by_name, "recipe": recipe})], ())
+    if by_name and not options.get("version") and options.get("state") != "absent":
+        description.warnings.append(f"{name} has no recipe, source or version, so the index's newest sdist is built.")
+    return description
 
 
 def _describe(declaration: Declaration, name: str, layers: list[_Layer], dependents: Sequence[Path]) -> Description:

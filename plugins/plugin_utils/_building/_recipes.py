@@ -63,12 +63,15 @@ RECIPE: Options = {
     **_SHARED,
     **dict.fromkeys(("description", "wheel", "label"), _TEXT),
     **dict.fromkeys(("project", "against", "uses", "programs"), _TEXTS),
-    **dict.fromkeys(("submodules", "lfs", "isolated", "repair"), _FLAG),
+    **dict.fromkeys(("submodules", "lfs", "isolated", "repair", "narrow_targets", "allow_prebuilt"), _FLAG),
     "kind": {"type": "str", "choices": ["wheel", "native", "source"], "default": "wheel"},
+    "automatic": {"type": "str", "choices": ["always", "without-source"]},
     "disk_gib": {"type": "float"},
     "tools": _MAPPING,
     "packages": _WORDS,
-    "needs": _records(program=_TEXT, file=_TEXT, component=_TEXT, python=_TEXT, apt=_TEXT, dnf=_TEXT),
+    "needs": _records(
+        program=_TEXT, file=_TEXT, component=_TEXT, cuda_library=_TEXT, python=_TEXT, apt=_TEXT, dnf=_TEXT
+    ),
     "refuse": _records(matching={**_TEXT, "required": True}, message={**_TEXT, "required": True}, remedy=_TEXT),
     "steps": _STEP,
     "checks": {"type": "dict", "options": CHECKS},

@@ -14,6 +14,7 @@ from ...module_utils._build._shelf import Shelf
 from ...module_utils._build._source_cache import read_pin
 from ...module_utils._build._spec import Source, Spec
 from ...module_utils._changes import Wanted
+from ...module_utils._cuda._layout import lacks_library
 from ...module_utils._errors import StackError
 from ...module_utils._files import sha256_data
 from ...module_utils._prefix import host_path
@@ -24,6 +25,7 @@ from .._context import Context
 from .._declaration import Declaration
 from .._inputs import Problems
 from .._steps import GIB, Args, Questions, Request, Resolver, Step
+from .._torch import _rules
 from ..components import packages, tools
 from . import _pins
 from ._description import Description, describe
@@ -109,6 +111,8 @@ class BuildResolver(Resolver):
         description = describe(context.declaration, args, name, recipe)
         if description.refusals:
             raise Problems(description.refusals)
+        for warning in description.warnings:
+            context.warn(warning)
         spec, store = description.spec, host_path(context.declaration.settings["store"])
         spec.final_path = final_path or ""
         # What has no link yet, or will not get it, as when an upgrade builds ahead of the switch.
@@ -148,6 +152,7 @@ class BuildResolver(Resolver):
             yield from _missing_sources(spec, context)
             yield from _missing_needs(spec, context, step.data["compiles_here"])
             yield from _wrong_platform(spec, step.request.args, context)
+            yield from _rules.of_extension(spec, step.request.args, context)
 
     def run(self, host: Host, step: Step) -> dict[str, Any]:
         with Exchange(host, step).attending() as exchange:
@@ -202,6 +207,8 @@ def _missing_needs(spec: Spec, context: Context, compiles_here: bool) -> Iterato
         if "component" in need and not _has_component(need["component"], context):
             message = f"Building {spec.name} needs {need['component']}, which this stack lacks."
             yield StackError("component-missing", message, "Declare it in the inventory.")
+        if "cuda_library" in need and _toolkit_lacks(need["cuda_library"], spec, context):
+            yield lacks_library(spec.name, need["cuda_library"], "the stack's CUDA toolkit")
         lacking = _lacking(need, context)
         if lacking and "apt" in need and compiles_here:
             what = f"{lacking}, which {spec.name} needs"
@@ -214,6 +221,14 @@ def _lacking(need: Mapping[str, str], context: Context) -> str | None:
         brought = context.provides(f"program:{program}") or context.provides(f"pip:{program}")
         return None if brought or context.receipts(program) else program
     return file if file and not context.facts["paths"].get(file, {"exists": True})["exists"] else None
+
+
+def _toolkit_lacks(library: str, spec: Spec, context: Context) -> bool:
+    """Only a toolkit that is put together from components can be judged from here."""
+    step = None if spec.toolkit_home else context.step("cuda")
+    inputs = step.wanted.inputs if step and step.wanted and step.wanted.present else {}
+    in_parts = inputs.get("method") in ("pip", "conda") or (inputs.get("method") == "redist" and inputs["components"])
+    return bool(in_parts) and not any(library in name or name == "all" for name in inputs["components"])
 
 
 def _has_component(name: str, context: Context) -> bool:

@@ -55,6 +55,9 @@ def planned(declaration: Declaration, requests: list[Request], facts: _needs.Fac
         return store / manifest.local[name] if name in manifest.local and not own.exists() else own
 
     declaration.find_file = find_or_take
+    declaration.bundled = " ".join(
+        [*manifest.downloads, *(name for each in manifest.supplies for _, name in _covered(each))]
+    )
     plan = make_plan(declaration, requests, facts)
     for step in filter(_installs, plan.steps):
         needs = _needs.of_step(step, plan.steps, facts)

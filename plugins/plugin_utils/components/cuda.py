@@ -10,12 +10,14 @@ from typing import Any
 
 from ...module_utils._cuda import _runfile, _toolkit
 from ...module_utils._errors import StackError
+from ...module_utils._torch._builds import TorchBuild
 from ...module_utils._versions import fields, satisfies, series
 from .. import _conda_source, _cuda_rules, _platforms
 from .._context import Context
 from .._inputs import did_you_mean
 from .._nvidia_releases import need_pip
 from .._steps import GIB, Args, Component, Questions, Request, Resolver, Step, explicit_sha256, wanted_from
+from .._torch import _planned
 
 _METHODS = ("runfile", *_toolkit.OPTIONS["method"]["choices"])
 
@@ -39,7 +41,9 @@ class _Cuda(Resolver):
         installed = context.receipts("cuda")
         return installed[0]["version"] if installed else self._best_fit(available, args, context)
 
-    def step(self, args: Args, version: str, inputs: dict[str, Any]) -> Step:
+    def step(self, args: Args, version: str, inputs: dict[str, Any], context: Context) -> Step:
+        if args["state"] == "present":
+            _warn_of_other_torch(version, args, context)
         variables = _cuda_rules.compiler_variables(version, args["host_compiler"])
         return Step(wanted_from(args, "cuda", version, inputs=inputs, variables=variables))
 
@@ -60,12 +64,15 @@ class _Cuda(Resolver):
             context.warn(caution)
 
     def _best_fit(self, available: list[str], args: Args, context: Context) -> str:
-        """The release with the fewest problems, then with no warning, then the newest."""
-        releases = _cuda_rules.releases(context)
+        """Of torch's major version, with the fewest problems, nearest to torch's, with no warning, and the newest."""
+        releases, torch = _cuda_rules.releases(context), _planned.for_toolkit(context)
 
-        def fit(version: str) -> tuple[int, bool, tuple[int, ...]]:
-            problems = _cuda_rules.problems(version, releases[version], context, args["host_compiler"])
-            return -len(problems), not _cuda_rules.warning(version, releases[version], context), fields(version)
+        def fit(version: str) -> tuple[object, ...]:
+            release = releases[version]
+            problems = _cuda_rules.problems(version, release, context, args["host_compiler"])
+            same_major, *nearness = _nearness(version, torch)
+            calm = not _cuda_rules.warning(version, release, context)
+            return _is_bundled(version, release, context), same_major, -len(problems), nearness, calm, fields(version)
 
         known = [version for version in available if version in releases]
         if not known:
@@ -86,7 +93,7 @@ class CudaRunfile(_Cuda):
         version = self.version(args, context)
         args["components"] = sorted({"toolkit", *args["components"]}, reverse=True)
         inputs = {"method": "runfile", "components": args["components"], "sha256": explicit_sha256(args)}
-        step = self.step(args, version, inputs)
+        step = self.step(args, version, inputs, context)
         artifact = context.artifact(args, self._runfiles(context).get(version))
         if artifact:
             on_controller = artifact.place == "controller" and os.path.isfile(artifact.source)
@@ -149,12 +156,12 @@ class CudaToolkit(_Cuda):
             return self._adopt(args, context)
         if method == "existing" and not args["version"]:
             adopted = [each["version"] for each in context.receipts("cuda") if each["inputs"]["method"] == method]
-            return self.step(args, adopted[0] if adopted else "none", {})
+            return self.step(args, adopted[0] if adopted else "none", {}, context)
         if not args["version"]:
             raise StackError("bad-value", f"The method {method} needs a version.", 'Give one, such as "12.6", or auto.')
         version = self.version(args, context)
         inputs = {"method": method, "components": sorted(args["components"]), "sha256": explicit_sha256(args)}
-        step = self.step(args, version, inputs)
+        step = self.step(args, version, inputs, context)
         if args["state"] == "present":
             self._add_sources(step, args, version, context)
         return step
@@ -201,6 +208,8 @@ class CudaToolkit(_Cuda):
             toolkits = [toolkit for toolkit in toolkits if toolkit["path"] in homes]
         found = {toolkit["path"]: _version_of(toolkit, loose, context) for toolkit in toolkits}
         matching = [path for path, version in found.items() if loose == "auto" or satisfies(version, loose)]
+        torch = _planned.for_toolkit(context)
+        matching.sort(key=lambda path: _nearness(found[path], torch), reverse=True)
         known = [each["inputs"].get("cuda_home") for each in context.receipts("cuda")]
         home = next((path for path in [*known, *matching] if path in matching), None)
         if home is None:
@@ -212,7 +221,36 @@ class CudaToolkit(_Cuda):
         if home in (f"{context.facts['prefix']['real_path']}/{name}" for name in ("cuda", f"cuda-{found[home]}")):
             message = f"The toolkit's own folder, {home}, is where the stack's link to it would go."
             raise StackError("not-ours", message, "Choose another gpufleet_prefix.")
-        return self.step(args, found[home], {"method": "existing", "cuda_home": home})
+        return self.step(args, found[home], {"method": "existing", "cuda_home": home}, context)
+
+
+def _nearness(version: str, torch: TorchBuild | None) -> tuple[bool, int, bool]:
+    """To the release that torch was built with: the same major version, then the minor one, then all of it."""
+    own, torchs = (*fields(version), 0), (*fields(torch.release), 0) if torch else ()
+    if not torch or own[0] != torchs[0]:
+        return False, 0, False
+    return True, -abs(own[1] - torchs[1]), version == torch.release
+
+
+def _is_bundled(version: str, release: _cuda_rules.Release, context: Context) -> bool:
+    """A bundle has the release that `auto` meant when it was made."""
+    names = (f"cuda_{version}_", f"redistrib_{version}.json", f"]=={version}", f"cuda-nvcc-tools={release['nvcc']} ")
+    return any(name in context.declaration.bundled for name in names)
+
+
+def _warn_of_other_torch(version: str, args: Args, context: Context) -> None:
+    torch = _planned.for_toolkit(context)
+    if not torch or series(version) == series(torch.release):
+        return
+    methods = (_cuda_rules.release_for(torch.release, context) or {}).get("methods", "").split()
+    method = f" and method: {methods[-1]}" if methods and args.get("method") in {"pip", "conda"} - {*methods} else ""
+    effect = (
+        "Extensions usually build all the same" if _nearness(version, torch)[0] else "No extension of it can be built"
+    )
+    context.warn(
+        f"The stack's CUDA is {version}, and {torch} is built for {torch.platform_title}. {effect}. "
+        f'To follow torch, give gpufleet_cuda version: "{series(torch.release)}"{method}.'
+    )
 
 
 def _version_of(toolkit: Mapping[str, str], loose: str, context: Context) -> str:

@@ -17,12 +17,15 @@ from ...module_utils._versions import series
 from .. import _tallies
 from .._context import Context
 from .._declaration import Declaration
+from .._resolving import _outcomes
 from .._steps import Args, Component, Questions, Request, Resolver, Step
+from .._torch import _planned, _rules
 from .python import installable, stack_python
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
+_UNPACKED_TO_PACKED = 2
 _PASTED_DASH = re.compile("(?:^|\\s)[\u2010-\u2015\u2212]\\S*")
 
 
@@ -52,11 +55,23 @@ class PipPackages(Resolver):
                 receipt_id, requirements, None if moved or _left_behind(receipt, python, context) else receipt
             )
             step.provides = {f"pip:{name}" for name in requirements}
+            outcome = _outcomes.of_host(context.facts).get(_outcomes.key(args))
+            step.download_bytes = outcome["download_bytes"] if outcome else 0
+            step.prefix_bytes = 0 if python else _UNPACKED_TO_PACKED * step.download_bytes
         return _tallies.prepare(step, receipt_id, context)
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
-        if step.request.args["python"]:
-            yield from installable(context.facts["interpreters"][step.request.args["python"]])
+        args = step.request.args
+        if args["python"]:
+            yield from installable(context.facts["interpreters"][args["python"]])
+        outcome = _outcomes.of_host(context.facts).get(_outcomes.key(args))
+        if outcome and outcome["unchecked"]:
+            context.warn(f"{step.request.where}: {outcome['unchecked']}")
+        if outcome and outcome["problem"]:
+            yield StackError(**outcome["problem"])
+        torch = _planned.of(context, args["python"])
+        if torch and torch.is_new and torch.is_certain:
+            yield from _rules.of_host(torch.build, context)
 
 
 def refuse_pasted_dashes(words: Iterable[str]) -> None:

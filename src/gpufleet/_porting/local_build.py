@@ -53,12 +53,14 @@ def source_options(source: str, catalogs: Sequence[Path], is_git: bool = False) 
     return {"name": name, "sdist": source.strip()}
 
 
-def run(fleet: Fleet, options: Mapping[str, Any]) -> Result:
+def run(fleet: Fleet, options: Mapping[str, Any], toolkit: Mapping[str, object] | None = None) -> Result:
+    """`toolkit` has the options of a `cuda_toolkit` task that comes first."""
     given = {name: value for name, value in options.items() if value not in (None, [], {})}
-    task = {"name": f"Build {options['name']}", "gpufleet.stack.build_wheel": given}
+    tasks = [{"name": "Get a CUDA toolkit", "gpufleet.stack.cuda_toolkit": toolkit}] if toolkit else []
+    tasks.append({"name": f"Build {options['name']}", "gpufleet.stack.build_wheel": given})
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as folder:
         playbook = Path(folder, "build.yml")
-        playbook.write_text(ansible_yaml.dump([{"hosts": "all", "gather_facts": False, "tasks": [task]}]))
+        playbook.write_text(ansible_yaml.dump([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
         return fleet.run(playbook)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -17,10 +18,23 @@ from ..results import InputError, Problem
 from ._catalogs import catalog_option
 
 if TYPE_CHECKING:
+    from .._porting.local_toolkit import Toolkit
     from ..results import Result
 
 _PATH = click.Path(path_type=Path, resolve_path=True)
-_PASSED_ON = ("name", "ref", "recipe", "gpu_targets", "jobs", "cmake_args", "requirements", "against", "label")
+_PASSED_ON = (
+    "name",
+    "ref",
+    "recipe",
+    "gpu_targets",
+    "jobs",
+    "cmake_args",
+    "requirements",
+    "against",
+    "label",
+    "allow_prebuilt",
+)
+_MAY_NAME_A_TOOLKIT = re.compile(r"^@|gpufleet_(platform|environment_|prefix)")
 _SHOWN = {"wheel": "Wheel", "tree": "Build tree", "log": "Log"}
 
 
@@ -33,6 +47,7 @@ def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[
 @click.command(
     "build",
     epilog=examples(
+        "gpufleet build torch-scatter==2.1.2 --python .venv/bin/python --gpu-targets sm_80",
         "gpufleet build ./kernels --gpu-targets sm_80 --test -- -k attention",
         "gpufleet build https://github.com/pytorch/vision.git@v0.19.0 --name torchvision --against torch",
         "gpufleet build flash-attn==2.8.3 --shell",
@@ -43,9 +58,13 @@ def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[
 @click.option("--name", help="The package's name, if the source does not show it.")
 @click.option("--ref", help="The tag, branch or commit of a git source.")
 @click.option("--recipe", metavar="NAME|FILE", help="Default: the catalog's recipe of that name, if it has one.")
-@click.option("--python", metavar="PATH", help="The interpreter to build for. Default: python3 on PATH.")
+@click.option("--python", metavar="PATH", help="The interpreter or venv to build for. Default: python3 on PATH.")
 @click.option("--gpu-targets", multiple=True, metavar="ARCHS", help="Such as sm_80,sm_90. Default: this machine's.")
-@click.option("--cuda-home", type=_PATH, help="The toolkit. Default: the one that this shell has.")
+@click.option(
+    "--cuda-home", type=_PATH, help="The toolkit. Default: one of this shell's that fits, else one is fetched."
+)
+@click.option("--all-targets", is_flag=True, help="Keep every architecture that the project's build files name.")
+@click.option("--allow-prebuilt", is_flag=True, help="Let the project download a wheel in place of compiling.")
 @click.option("-j", "--jobs", type=click.IntRange(min=1), help="Default: as many as cores and memory allow.")
 @click.option("--env", multiple=True, metavar="NAME=VALUE", callback=_variables, help="A variable for the build.")
 @click.option("--cmake-arg", "cmake_args", multiple=True, metavar="ARGUMENT", help="An argument for CMake.")
@@ -85,10 +104,12 @@ def command(output: Output, **given: Any) -> None:
         "gpufleet_prefix": given["prefix"] or work_dir / "local-builds",
         **({"gpufleet_catalog": [folder.resolve() for folder in given["catalogs"]]} if given["catalogs"] else {}),
     }
+    toolkit = _toolkit(given, options, work_dir)
+    options["cuda_home"] = toolkit.home if toolkit else options["cuda_home"]
     arguments = [f"--extra-vars={each}" for each in given["extra_vars"]]
     fleet = Fleet(local=True, extra_vars=variables, ansible_args=arguments, on_event=display_for(given["verbose"]))
     with cancelled_by_signals(fleet):
-        result = local_build.run(fleet, options)
+        result = local_build.run(fleet, options, toolkit.fetch if toolkit else None)
     document = _document(result)
     if result.ok and given["shell"]:
         click.echo(f"This is the environment of the build in {document['tree']}. Leave it with exit.", err=True)
@@ -121,6 +142,9 @@ def _module_options(given: Mapping[str, Any], output: Output) -> dict[str, Any]:
     except StackError as error:
         raise InputError(Problem(**error.to_dict())) from None
     python = given["python"] or "python3"
+    if os.path.isdir(python):
+        given = {**given, "python": os.path.join(python, "bin", "python")}
+        python = given["python"]
     return {
         **source,
         **{name: given[name] for name in _PASSED_ON if given[name]},
@@ -130,10 +154,31 @@ def _module_options(given: Mapping[str, Any], output: Output) -> dict[str, Any]:
         "env": given["env"],
         "install": given["install"] or given["editable"],
         "editable": given["editable"],
+        "narrow_targets": False if given["all_targets"] else None,
         "keep_tree": True,
         "prepare_only": given["shell"],
         "checks": {"tests": {**tests, "allow_failures": True, "rerun": str(time.time_ns())}} if testing else None,
     }
+
+
+def _toolkit(given: Mapping[str, Any], options: Mapping[str, Any], work_dir: Path) -> Toolkit | None:
+    from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import normal_name
+    from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import Problems
+
+    from .._porting import local_toolkit
+
+    if given["cuda_home"] or given["prefix"] or any(map(_MAY_NAME_A_TOOLKIT.search, given["extra_vars"])):
+        return None
+    catalog, recipe = Catalog(given["catalogs"]), options.get("recipe")
+    try:
+        by_name = catalog.entries("recipe").get(normal_name(recipe or options["name"]))
+        path = Path(recipe) if recipe and os.path.isfile(recipe) else by_name
+        needs = local_toolkit.needs(options["python"], given["gpu_targets"], path)
+        return local_toolkit.choose(needs, catalog, work_dir) if needs else None
+    except (StackError, Problems):  # The build reports them.
+        return None
 
 
 def _document(result: Result) -> dict[str, Any]:

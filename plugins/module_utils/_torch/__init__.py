@@ -1,0 +1,1 @@
+"""PyTorch as something that is compiled against."""

@@ -1,0 +1,1 @@
+"""Resolves Python requirements for a plan, on the controller."""

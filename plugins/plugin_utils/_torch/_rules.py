@@ -1,0 +1,97 @@
+"""Whether a host can run its PyTorch, and compile extensions of it."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ansible import constants
+
+from ...module_utils import _archives
+from ...module_utils._build._build_files import BuildFiles
+from ...module_utils._build._spec import Spec
+from ...module_utils._errors import StackError
+from ...module_utils._platforms._description import Platform
+from ...module_utils._platforms._kinds import KINDS
+from ...module_utils._torch._builds import CPU, TorchBuild
+from ...module_utils._torch._rules import mismatch
+from ...module_utils._versions import series
+from .. import _cuda_rules, _platforms
+from .._context import Context
+from .._steps import Args
+from . import _planned, _published
+
+
+def of_host(torch: TorchBuild, context: Context) -> Iterator[StackError]:
+    if torch.kind == CPU:
+        return
+    built = f"{torch} is built for {torch.platform_title}"
+    if needed := _published.needed_driver(torch, context):
+        message = f"{built}, which needs driver {needed} or later. This host has {_cuda_rules.driver_version(context)}."
+        remedy = f"Upgrade the driver, or {_published.advice(torch, torch.kind, context)}."
+        yield StackError("torch-driver-too-old", message, remedy)
+    if gpus := _published.gpus_left_out(torch, context):
+        message = f"{built}, and has no code for this host's {' and '.join(gpus)}."
+        yield StackError("torch-gpu-unsupported", message, _sentence(_published.advice(torch, torch.kind, context)))
+    # A graphics chip whose architecture nothing tells is not there to compute.
+    vendors = {gpu["vendor"] for gpu in context.facts["gpus"] if gpu["arch"] or gpu["vendor"] != "amd"}
+    kinds = [name for name, kind in KINDS.items() if kind.gpu_vendor in vendors]
+    if kinds and torch.kind not in kinds and (torch.stock or torch.kind not in ("cuda", "rocm")):
+        platform = next((each for each in _platforms.found(context) if each.kind == kinds[0]), None)
+        message = f"{built}, and this host's GPUs need one for {KINDS[kinds[0]].title}."
+        remedy = _sentence(_published.advice(torch, kinds[0], context, platform))
+        yield StackError("torch-gpu-unsupported", message, remedy)
+
+
+def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
+    """What cannot be told from here is a warning. The build checks again, before it compiles."""
+    planned, expected = _planned.of(context, args.get("python")), spec.checks.get("device_code")
+    platform = _toolkit(spec, args, context)
+    if not (planned and platform) or spec.kind != "wheel" or spec.isolated or expected is False or spec.name == "torch":
+        return
+    torch, asked = planned.build, bool(spec.gpu_targets or expected)
+    error = mismatch(spec.name, torch, platform, _published.advice(torch, platform.kind, context, platform))
+    if not error or (torch.kind == CPU and not asked):
+        return
+    fitting = next((each for each in _platforms.found(context) if each.kind == "cuda" and not mismatch(spec.name, torch, each)), None)
+    if fitting:
+        error = StackError(error.id, error.message, f"{error.remedy} Or set cuda_home: {fitting.home}, which fits.")
+    is_extension = _compiles_kernels_for_torch(spec)
+    if is_extension and planned.is_certain:
+        yield error
+    elif is_extension is not False:
+        doubt = (
+            "If it is a PyTorch extension with GPU code" if planned.is_certain else "If that is the torch that comes"
+        )
+        context.warn(f"{error.message} {doubt}, its build will stop. {error.remedy}")
+
+
+def _toolkit(spec: Spec, args: Args, context: Context) -> Platform | None:
+    if not spec.uses_platform or (spec.toolkit_home and spec.toolkit_home not in context.facts["paths"]):
+        return None
+    try:
+        other = _platforms.of(args, context, spec.toolkit_home, spec.gpu_targets)
+    except StackError:  # Another check reports it.
+        return None
+    own = None if spec.toolkit_home else context.version_of("cuda")
+    return other or (Platform("cuda", "", series(own), "", own) if own else None)
+
+
+def _compiles_kernels_for_torch(spec: Spec) -> bool | None:
+    """None where only the host will see the source."""
+    if "torch" in spec.against and (spec.gpu_targets or spec.checks.get("device_code")):
+        return True
+    path = Path(spec.source.location)
+    if spec.source.on_host or not (path.is_absolute() and path.exists()):
+        return True if spec.gpu_targets and "torch" in spec.name.split("-") else None
+    with tempfile.TemporaryDirectory(dir=constants.DEFAULT_LOCAL_TMP) as folder:
+        if path.is_file():
+            _archives.unpack(path, Path(folder), strip_top=True)
+            path = Path(folder)
+        has_kernels = any(next(path.rglob(pattern), None) for pattern in ("*.cu", "*.hip"))
+        return has_kernels and ("torch" in spec.against or BuildFiles(path).uses_torch)
+
+
+def _sentence(advice: str) -> str:
+    return f"{advice[0].upper()}{advice[1:]}."
