@@ -18,7 +18,7 @@ description:
   - With O(activate=false) the wheel is built, against what is staged, and not installed.
 options:
   name:
-    description: The package's name.
+    description: The package's name. With no source and no recipe, its sdist is taken from the package index.
     type: str
     required: true
   git:
@@ -44,6 +44,7 @@ options:
     description:
       - The name of a recipe in the catalog, or the path of a C(.yml) file on the controller.
       - The default is the catalog's recipe called O(name), if there is one. V(none) turns that off.
+      - "A recipe that says C(automatic: without-source) is the default only where no source is given."
     type: str
   version:
     description: The version, quoted. It chooses the recipe's tag or the sdist.
@@ -69,6 +70,16 @@ options:
       - Whether the packages installed in O(python) are hidden from the build.
       - By default they are hidden from a build backend, unless there is something to compile O(against).
     type: bool
+  narrow_targets:
+    description:
+      - Whether nvcc compiles for O(gpu_targets) alone, whatever architectures the project's build files name.
+      - The default is V(true).
+    type: bool
+  allow_prebuilt:
+    description:
+      - Whether the project's build may download a wheel of the project in place of compiling it.
+      - The default is V(false).
+    type: bool
   depends:
     description: Options for the recipe's dependencies, by name, such as their C(git), C(ref), C(env) or C(cmake_args).
     type: dict
@@ -81,7 +92,7 @@ options:
         type: list
         elements: str
       device_code:
-        description: V(true) if the wheel must hold GPU code. V(false) if it need not hold any for O(gpu_targets).
+        description: V(true) if the wheel must hold GPU code. V(false) if it need not, though its source has some.
         type: bool
       files:
         description: Patterns that must each match a file in the wheel.

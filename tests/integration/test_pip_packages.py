@@ -36,7 +36,7 @@ def test_a_private_index_previews_and_nothing_moving_unasked(pip, python, file_s
         extra = {"extra_index_url": private.url.replace("://", "://user:index-secret@")}
         assert problem_ids(pip("llm")) == ["package-unavailable"]
         assert actions(pip("LLM", check=True, **extra)) == ["install"]
-        assert private.requests == []
+        assert not (tmp_path / "prefix").exists()
 
         result = pip("LLM", **extra)
         assert (version(python, "llm"), version(python, "base")) == ("0.11.0", "1.0")

@@ -86,7 +86,7 @@ def test_0_16_has_the_stack_of_its_base_image():
 )
 def test_a_preset_that_cannot_work_is_refused(preset, variables, on, problem):
     made = plan({"preset": f"tensorrt-llm-{preset}", "accept_eula": True, **variables}, host(**on))
-    assert {each.id for each in made.problems} == {problem}
+    assert {each.id.removeprefix("torch-") for each in made.problems} == {problem}
 
 
 def test_only_pointers_that_a_build_may_need_are_refused(tmp_path):

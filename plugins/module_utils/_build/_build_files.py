@@ -15,7 +15,7 @@ _CHOOSES_TARGETS = re.compile(
     r"|(?i:(?:project|enable_language)\s*\()[^)]*\bCUDA\b"
 )
 _NAMES_TARGETS = re.compile(r"gencode|generate-code|-arch[= \"']|gpu-architecture")
-_SWITCH = r"""["'](\w*{name})["'](?:[^\n]*?== *["'](TRUE|True|true|ON|YES|yes)["'])?"""
+_SWITCH = r"""["'](\w*{name})["'](?:[^\n]*?[!=]= *["'](TRUE|True|true|ON|YES|yes)["'])?"""
 _NOT_THE_PRODUCT = re.compile(r"(^|/)(examples?|tests?|docs?|benchmarks?|third_party)/")
 
 

@@ -41,7 +41,9 @@ def narrowed(words: Sequence[str], targets: Sequence[str], known: Sequence[int],
     listed = [] if _EVERY.search(text) else _architectures(text)
     flags = []
     for target in targets:
-        for virtual, real in _serving(_architectures(target)[0], listed, known):
+        # PTX is asked for by its own number.
+        readable = () if target.endswith("+ptx") else known
+        for virtual, real in _serving(_architectures(target)[0], listed, readable):
             flags.append(f"-gencode=arch=compute_{virtual},code=sm_{real}")
             if target.endswith("+ptx"):
                 flags.append(f"-gencode=arch=compute_{virtual},code=compute_{virtual}")
@@ -68,7 +70,7 @@ def raised(words: Sequence[str], standard: int, headers: str) -> list[str]:
 
 
 def _serving(
-    target: Architecture, listed: Sequence[Architecture], known: Sequence[int]
+    target: Architecture, listed: Sequence[Architecture], readable: Sequence[int]
 ) -> list[tuple[Architecture, Architecture]]:
     """Pairs of the architecture that the source is read as, and the one whose machine code is made."""
     same = [each for each in listed if each.number == target.number]
@@ -82,7 +84,7 @@ def _serving(
     base = max((each for each in earlier if not each.suffix and each.number not in _TEGRA), default=None)
     if not base:
         return []
-    return [(base if base.number in known and not target.suffix else target, target)]
+    return [(base if base.number in readable and not target.suffix else target, target)]
 
 
 def _architectures(text: str) -> list[Architecture]:

@@ -18,13 +18,14 @@ _BY_DIGEST = r".+-[0-9a-f]{10,12}(\.lock|\.partial|\.json)?"
 WORK_FOLDERS = {
     "build-venvs": _BY_DIGEST,
     "builds": r"[0-9a-f]{32}|incoming",
-    "cache": r"apt-lists|ccache|conda|conda-indexes|cuda|mamba|pip|supplies",
+    "cache": r"apt-lists|ccache|conda|conda-indexes|cuda|mamba|pip|supplies|torch-libraries",
     "downloads": r"[0-9a-f]{64}|by-address|incoming|locks",
     "native": _BY_DIGEST,
     "pins": r"[0-9a-f]{32}\.(json|lock)",
     "tests": _BY_DIGEST,
     "tmp": re.escape(os.uname().nodename) + r"-\d+",
-    "tools": r"pip-\w+-python3\.\d+(\.lock)?",
+    "toolkits": r"(auto|[\d.]+)(-\w+)*",
+    "tools": r"(pip|uv)-\w+-python3\.\d+(\.lock)?",
     "trees": _BY_DIGEST,
 }
 _APT = ("/var/cache/apt/*.bin", "/var/cache/apt/archives/*.deb", "/var/cache/apt/archives/partial/*")

@@ -153,6 +153,8 @@ class BuildResolver(Resolver):
             yield from _missing_needs(spec, context, step.data["compiles_here"])
             yield from _wrong_platform(spec, step.request.args, context)
             yield from _rules.of_extension(spec, step.request.args, context)
+            if step.data["compiles_here"]:
+                yield from _rules.of_python(spec, step.request.args, context)
 
     def run(self, host: Host, step: Step) -> dict[str, Any]:
         with Exchange(host, step).attending() as exchange:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,7 +55,10 @@ def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackErro
     error = mismatch(spec.name, torch, platform, _published.advice(torch, platform.kind, context, platform))
     if not error or (torch.kind == CPU and not asked):
         return
-    fitting = next((each for each in _platforms.found(context) if each.kind == "cuda" and not mismatch(spec.name, torch, each)), None)
+    fitting = next(
+        (each for each in _platforms.found(context) if each.kind == "cuda" and not mismatch(spec.name, torch, each)),
+        None,
+    )
     if fitting:
         error = StackError(error.id, error.message, f"{error.remedy} Or set cuda_home: {fitting.home}, which fits.")
     is_extension = _compiles_kernels_for_torch(spec)
@@ -65,6 +69,21 @@ def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackErro
             "If it is a PyTorch extension with GPU code" if planned.is_certain else "If that is the torch that comes"
         )
         context.warn(f"{error.message} {doubt}, its build will stop. {error.remedy}")
+
+
+def of_python(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
+    """Distributions leave Python.h to a package of its own."""
+    step = context.step("python")
+    stacks = (step and step.data.get("base")) or (
+        not context.will_replace("python") and context.facts.get("stack_python")
+    )
+    python = context.facts["interpreters"].get(args["python"]) if args.get("python") else stacks
+    brought = any(
+        re.fullmatch(r"package:python[\d.]*-dev(el)?", name) for each in context.steps for name in each.provides
+    )
+    if python and not (python["headers"] or brought) and "torch" in spec.against and spec.source.kind == "sdist":
+        name = f"python{series(python['version'])}"
+        yield from context.need_package(f"Python's headers, which {spec.name} needs", f"{name}-dev", f"{name}-devel")
 
 
 def _toolkit(spec: Spec, args: Args, context: Context) -> Platform | None:

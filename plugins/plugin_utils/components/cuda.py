@@ -242,6 +242,8 @@ def _warn_of_other_torch(version: str, args: Args, context: Context) -> None:
     torch = _planned.for_toolkit(context)
     if not torch or series(version) == series(torch.release):
         return
+    if _nearness(version, torch)[0] and args["version"] not in (None, "auto"):
+        return
     methods = (_cuda_rules.release_for(torch.release, context) or {}).get("methods", "").split()
     method = f" and method: {methods[-1]}" if methods and args.get("method") in {"pip", "conda"} - {*methods} else ""
     effect = (
