@@ -16,5 +16,6 @@ env:
   FLASH_ATTN_CUDA_ARCHS: "as PyTorch: {arch_spaces}"
   GPU_ARCHS: "{gpu_targets}"
 checks:
-  imports: [flash_attn_2_cuda, flash_attn]
+  # This import loads flash_attn_2_cuda.
+  imports: [flash_attn]
   device_code: true

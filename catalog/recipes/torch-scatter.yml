@@ -9,12 +9,12 @@ memory_per_job_gib: 4
 disk_gib: 2
 checks:
   imports: [torch_scatter]
-  # The import takes the libraries for the CPU where those for the GPU are missing. Only the latter tell a version.
+  # A build without gpu_targets, on a host without a GPU, has only the libraries for the CPU. They tell no version.
   commands:
     - - "{python}"
       - -c
       - |
-        import torch, torch_scatter
-        version = torch.ops.torch_scatter.cuda_version()
-        assert version > 0 or not (torch.version.cuda or torch.version.hip), "its GPU libraries were not loaded"
-        print("its operators are loaded, and built with", version)
+        import glob, torch, torch_scatter
+        for_gpu = glob.glob(torch_scatter.__path__[0] + "/*_cuda*.so")
+        assert not for_gpu or torch.ops.torch_scatter.cuda_version() > 0, "its libraries for the GPU were not loaded"
+        print("its operators for the", "GPU" if for_gpu else "CPU", "are loaded")

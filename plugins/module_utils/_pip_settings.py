@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
+from pathlib import Path
 from typing import Mapping, Sequence
+from urllib.parse import unquote, urlsplit
 
 from ._errors import StackError
 from ._process import ask
@@ -35,6 +38,12 @@ def pip_settings(python: str, env: Mapping[str, str], names: Sequence[str] = NAM
         default = re.search(r"--index-url\b.*?\(default:? (https?://[^\s)]+)", pip("download", "--help"), re.DOTALL)
         settings.update({"default-index-url": default.group(1)} if default else {})
     return settings
+
+
+def local_path(url: str) -> Path | None:
+    if url.startswith("file:"):
+        return Path(unquote(urlsplit(url).path))
+    return None if "://" in url else Path(os.path.abspath(os.path.expanduser(url)))
 
 
 def is_on(value: str | None) -> bool:

@@ -8,11 +8,9 @@ import sys
 from typing import Any, Mapping, Sequence, TypedDict
 
 from . import _distributions, _network, _receipts, _site_environment
-from ._build._index_pages import local_path
 from ._exports import Exports
 from ._files import read_text
-from ._pip_settings import NAMES, pip_settings
-from ._platforms import _vendor_builds
+from ._pip_settings import NAMES, local_path, pip_settings
 from ._prefix import Prefix
 from ._process import ask
 
@@ -49,7 +47,8 @@ def survey(params: Mapping[str, Any], network: Mapping[str, Any], questions: Seq
     env = _site_environment.load(os.environ, params["environment_scripts"], params["environment_modules"])
     env = Exports.of_stack(prefix, receipts).applied_to(_network.environment(env, network, None, prefix.home))
     pins = [pin for each in receipts for pin in each.details.get("pip_constraints", ())]
-    return [_survey(each, env, [*pins, *_vendor_builds.constraints(prefix)]) for each in questions]
+    pins += (read_text(prefix.vendor_constraints) or "").split()
+    return [_survey(each, env, pins) for each in questions]
 
 
 def listing(place: str) -> list[str] | None:

@@ -36,6 +36,7 @@ class Prefix:
         self.kept = self.home / "kept"
         self.modulefiles = self.home / "modulefiles"
         self.wheelhouse = self.home / "wheelhouse"
+        self.vendor_constraints = self.home / "vendor-constraints.txt"
         self.venv = self.home / "venv"
         self.env_script = self.home / "env.sh"
         self.ledger = self.home / "ledger.json"

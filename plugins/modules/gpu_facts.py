@@ -92,7 +92,7 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _options, _pip_survey, _probe
+from ..module_utils import _options, _probe
 from ..module_utils._errors import StackError, from_os_error
 
 
@@ -101,6 +101,8 @@ def main() -> None:
     context = json.loads(module.params["_context"] or "{}")
     try:
         if "pip_survey" in context:
+            from ..module_utils import _pip_survey  # Only here, since a converged host pays for every import.
+
             module.exit_json(pip_survey=_pip_survey.survey(module.params, **context["pip_survey"]))
         module.exit_json(facts=_probe.probe(module.params, context.get("questions", {})))
     except StackError as error:

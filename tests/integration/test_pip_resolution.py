@@ -73,6 +73,18 @@ def test_what_pip_would_accept_is_no_problem(pip, python, file_server, tmp_path)
     assert not pip("top")["failed"]
 
 
+def test_what_an_earlier_entry_brings_from_an_address_is_not_missed(
+    controller, local_host, file_server, python, tmp_path
+):
+    add_wheel(file_server, "top", "1.0", requires=("tiny",))
+    entries = [
+        {"name": name, "python": python} for name in (f"tiny @ {projects.write(tmp_path / 'tiny').as_uri()}", "top")
+    ]
+    stack = {"gpufleet_pip": entries, "gpufleet_indexes": {"url": file_server.url}}
+    planned = document(controller, "plan", "-i", controller.inventory({"a": local_host}, stack))["hosts"]["a"]
+    assert (planned["problems"], "the tiny that an earlier step installs" in planned["warnings"][-1]) == ([], True)
+
+
 def test_where_only_the_host_reaches_the_index_the_plan_says_so_and_apply_works(controller, host, file_server):
     wheel = add_wheel(file_server, "inside", "1.0")
     host.write(f"/srv/only-on-the-host/{wheel.name}", wheel.read_bytes())

@@ -25,14 +25,18 @@ class Extension:
         self._torch = _builds.installed(self._package)
         self._has_kernels = self._spec.checks.get("device_code", bool(gpu_sources(tree.source_files)))
 
+    @property
+    def torch_is_cpu_only(self) -> bool:
+        return bool(self._torch and self._torch.kind == _builds.CPU)
+
     def require_fitting_torch(self) -> None:
         """A CPU-only torch is in order for an extension that is not asked for GPU code."""
         platform, torch = self._toolchain.platform, self._torch
         asked = self._spec.gpu_targets or self._spec.checks.get("device_code")
-        if platform and torch and self._has_kernels and (asked or (self._toolchain.targets and torch.kind != _builds.CPU)):
-            error = _rules.mismatch(self._spec.name, torch, platform)
-            if error:
-                raise error
+        compiles = self._has_kernels and (asked or (self._toolchain.targets and not self.torch_is_cpu_only))
+        error = _rules.mismatch(self._spec.name, torch, platform) if platform and torch and compiles else None
+        if error:
+            raise error
 
     @property
     def may_download(self) -> bool:
@@ -43,8 +47,8 @@ class Extension:
 
     def variables(self, env: Mapping[str, str]) -> dict[str, str]:
         switches = {} if self._spec.allow_prebuilt else self._files.switches("FORCE_BUILD")
-        toolchain, cpu_only = self._toolchain, self._torch and self._torch.kind == _builds.CPU
-        if toolchain.platform and toolchain.targets and not cpu_only and self._spec.checks.get("device_code") is not False:
+        toolchain, wanted = self._toolchain, self._spec.checks.get("device_code") is not False
+        if toolchain.platform and toolchain.targets and wanted and not self.torch_is_cpu_only:
             switches.update({"FORCE_CUDA": "1", **self._files.switches("FORCE_CUDA")})
             if toolchain.language is not CUDA:
                 switches["HIP_ARCHITECTURES"] = ",".join(toolchain.targets)
@@ -53,8 +57,8 @@ class Extension:
 
     def corrections(self, env: Mapping[str, str]) -> Corrections:
         platform, targets = self._toolchain.platform, self._toolchain.targets
-        narrows = platform and platform.kind == "cuda" and targets and self._spec.narrow_targets
-        known = list(map(_gpu_targets.number, _gpu_targets.known_to(platform.compiler, env))) if platform and narrows else []
+        nvcc = platform.compiler if platform and platform.kind == "cuda" and self._spec.narrow_targets else None
+        known = list(map(_gpu_targets.number, _gpu_targets.known_to(nvcc, env))) if nvcc and targets else []
         # A GPU that is newer than nvcc lives on the PTX that the project chooses.
         narrowed = targets if all(_gpu_targets.number(target) in known for target in targets) else []
         standard = _files.cxx_standard(self._package) if self._package else None

@@ -141,7 +141,9 @@ def _check_kernels_were_compiled(workspace: Workspace, wheel: Wheel, report: Map
     if report["device_code"] or expected is False or not (expected or (sources and spec.uses_platform)):
         return []
     lacks = f"{wheel.path.name} holds no GPU code" + (f", though its source has {sources[0]}." if sources else ".")
-    if not platform:
+    if workspace.extension and workspace.extension.torch_is_cpu_only:
+        cause = "The installed torch is built for the CPU alone."
+    elif not platform:
         cause = "No toolkit was found: declare gpufleet_cuda or gpufleet_platform."
     elif not workspace.toolchain.targets:
         cause = "This host has no GPU to compile for: give gpu_targets."

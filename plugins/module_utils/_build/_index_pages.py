@@ -16,6 +16,7 @@ from .. import _http
 from .._errors import StackError
 from .._files import read_text
 from .._network import addresses
+from .._pip_settings import local_path
 from .._redact import redact_text
 
 _TRIES = 3
@@ -53,12 +54,6 @@ def links(
     if path:
         return _local_links(path)
     return _fetched_links([with_credentials(url, (), env) for url in addresses(page, mirrors)], env, absent)
-
-
-def local_path(url: str) -> Path | None:
-    if url.startswith("file:"):
-        return Path(unquote(urlsplit(url).path))
-    return None if "://" in url else Path(os.path.abspath(os.path.expanduser(url)))
 
 
 def with_credentials(url: str, indexes: Iterable[str], env: Mapping[str, str]) -> str:

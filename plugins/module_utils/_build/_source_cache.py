@@ -119,7 +119,7 @@ class SourceCache:
         return _sdists.find(source.location, settings, self.env, self.mirrors, pin)
 
     def _download(self, link: _index_pages.Link, pin: str | None) -> File:
-        local = _index_pages.local_path(link.url)
+        local = _pip_settings.local_path(link.url)
         if not local:
             path = self.downloads.fetch(link.url, pin, addresses(link.url, self.mirrors), self.env)
             return File(path, path.parent.name)

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from .. import _gpu_targets, _interpreters, _pip, _receipts
+from .._cuda import _driver_stub
 from .._cuda._layout import lacks_library
 from .._distributions import name_of
 from .._errors import StackError
 from .._files import write_text
+from .._platforms._description import Platform
 from .._platforms._languages import CUDA
 from .._redact import redact_text
 from .._versions import series
@@ -127,11 +129,7 @@ class Workspace:
         elif targets:
             env.update(self.toolchain.language.variables(targets))
         if platform and platform.language is CUDA:
-            # The stubs let a host with no driver link against libcuda.
-            folders = [path for each in platform.library_folders() for path in (each, f"{each}/stubs")]
-            env["LIBRARY_PATH"] = os.pathsep.join(
-                filter(os.path.isdir, [*folders, *env.get("LIBRARY_PATH", "").split(":")])
-            )
+            env.update(self._link_paths(platform, env))
             env["CUDA_ROOT"] = platform.home
         for name in ("PYTHONPATH", "PYTHONHOME"):
             env.pop(name, None)
@@ -144,6 +142,17 @@ class Workspace:
             # scikit-build-core would take a new folder each time, which neither resumes nor hits ccache.
             "SKBUILD_BUILD_DIR": str(self.tree.build / "scikit-build"),
         }
+
+    def _link_paths(self, platform: Platform, env: Mapping[str, str]) -> dict[str, str]:
+        """The stubs let a host with no driver link against libcuda."""
+        folders = [path for each in platform.library_folders() for path in (each, f"{each}/stubs")]
+        paths = {"LIBRARY_PATH": [*folders, *env.get("LIBRARY_PATH", "").split(":")]}
+        if platform.kind == "cuda" and not any(os.path.exists(f"{each}/libcuda.so") for each in folders):
+            cache = self.session.work_dir / "cache" / "driver-stubs"
+            stub = str(_driver_stub.folder(f"{platform.home}/include/cuda.h", cache, env) or "")
+            paths["LIBRARY_PATH"].append(stub)
+            paths["CMAKE_LIBRARY_PATH"] = [*env.get("CMAKE_LIBRARY_PATH", "").split(":"), stub]
+        return {name: os.pathsep.join(filter(os.path.isdir, each)) for name, each in paths.items()}
 
     def _make_venv(self) -> BuildVenv | None:
         spec, toolchain, session = self.spec, self.toolchain, self.session

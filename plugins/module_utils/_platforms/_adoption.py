@@ -55,6 +55,6 @@ def adopt(session: Session, receipt: Receipt, platform: Platform) -> None:
         receipt.watches.append(_watches.stamp(os.path.join(platform.path, platform.traits.script)))
     if _vendor_builds.names(session, platform):
         _vendor_builds.pin(session, platform)
-        constraints = _vendor_builds.constraints_file(session.prefix)
+        constraints = session.prefix.vendor_constraints
         receipt.variables["PIP_CONSTRAINT"] = constraints.as_uri()  # An address, since pip splits at spaces.
         receipt.watches.append(_watches.names(glob.escape(str(constraints))))

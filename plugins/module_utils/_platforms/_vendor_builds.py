@@ -32,10 +32,6 @@ def names(session: Session, platform: Platform) -> list[str]:
     return [name_of(name) for name in (platform.traits.vendor_packages if declared is None else declared)]
 
 
-def constraints_file(prefix: Prefix) -> Path:
-    return prefix.home / "vendor-constraints.txt"
-
-
 def constraints(prefix: Prefix) -> list[str]:
     """`===`, since `==2.5.1` would also accept 2.5.1+cu124."""
     return [f"{name}==={pin['version']}" for name, pin in _read(prefix).items()]
@@ -53,7 +49,7 @@ def pin(session: Session, platform: Platform, trusted: Collection[str] = ()) -> 
 
 def forget(prefix: Prefix) -> None:
     remove(_path(prefix))
-    remove(constraints_file(prefix))
+    remove(prefix.vendor_constraints)
 
 
 @contextlib.contextmanager
@@ -166,4 +162,4 @@ def _read(prefix: Prefix) -> dict[str, dict[str, str]]:
 
 def _write(prefix: Prefix, pins: Mapping[str, Any]) -> None:
     write_text(_path(prefix), json.dumps({"format": FORMAT, "pins": pins}, indent=1) + "\n")
-    write_text(constraints_file(prefix), "".join(f"{line}\n" for line in constraints(prefix)))
+    write_text(prefix.vendor_constraints, "".join(f"{line}\n" for line in constraints(prefix)))

@@ -18,7 +18,7 @@ _BY_DIGEST = r".+-[0-9a-f]{10,12}(\.lock|\.partial|\.json)?"
 WORK_FOLDERS = {
     "build-venvs": _BY_DIGEST,
     "builds": r"[0-9a-f]{32}|incoming",
-    "cache": r"apt-lists|ccache|conda|conda-indexes|cuda|mamba|pip|supplies|torch-libraries",
+    "cache": r"apt-lists|ccache|conda|conda-indexes|cuda|driver-stubs|mamba|pip|supplies|torch-libraries",
     "downloads": r"[0-9a-f]{64}|by-address|incoming|locks",
     "native": _BY_DIGEST,
     "pins": r"[0-9a-f]{32}\.(json|lock)",

@@ -153,6 +153,7 @@ class BuildResolver(Resolver):
             yield from _missing_needs(spec, context, step.data["compiles_here"])
             yield from _wrong_platform(spec, step.request.args, context)
             yield from _rules.of_extension(spec, step.request.args, context)
+            _rules.warn_of_missing_targets(spec, context)
             if step.data["compiles_here"]:
                 yield from _rules.of_python(spec, step.request.args, context)
 

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ...module_utils import _http
-from ...module_utils._build._index_pages import local_path, with_credentials
+from ...module_utils._build._index_pages import with_credentials
+from ...module_utils._pip_settings import local_path
 from ._uv import Chosen
 
 _PARALLEL_REQUESTS = 8

@@ -35,7 +35,7 @@ def resolve(declaration: Declaration, requests: Sequence[Request], facts: Facts,
     steps = make_plan(
         declaration, [dataclasses.replace(each, args=copy.deepcopy(each.args)) for each in own], facts
     ).steps
-    changing = [step for step in steps if step.component == "pip" and step.wanted and _installs(step)]
+    changing = [step for step in steps if _installs(step) and _python(step, steps, facts)[1] and not facts["problems"]]
     pythons = [_python(step, steps, facts) for step in changing]
     outcomes: dict[str, Outcome] = {}
     earlier: dict[str, _uv.Task] = {}
@@ -52,7 +52,7 @@ def resolve(declaration: Declaration, requests: Sequence[Request], facts: Facts,
 
 
 def _installs(step: Step) -> bool:
-    return bool(step.change and step.change.action in ("install", "reinstall"))
+    return bool(step.component == "pip" and step.change and step.change.action == "install")
 
 
 def _python(step: Step, steps: Sequence[Step], facts: Facts) -> tuple[str | None, str]:

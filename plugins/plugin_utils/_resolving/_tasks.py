@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from packaging.version import VERSION_PATTERN
+
 from ...module_utils._distributions import name_of
 from ...module_utils._network import addresses
 from ...module_utils._pip_settings import is_on
@@ -13,6 +15,7 @@ from ...module_utils._pip_survey import Survey, listing
 from .._steps import Step
 from ._uv import Task
 
+_VERSION = re.compile(VERSION_PATTERN, re.VERBOSE | re.IGNORECASE)
 _ADDRESSED = re.compile(r"[^@;]+@\s*(\S+)")
 
 
@@ -37,6 +40,7 @@ def translate(step: Step, survey: Survey, python: str, machine: str, glibc: str)
     indexes = [] if is_on(settings.get("no-index")) else reachable(main, *settings.get("extra-index-url", "").split())
     pins = [*survey["pins"], *step.data.get("pip_constraints", ())]
     requirements = {text: _for_uv(text, args["mirrors"]) for text in step.data["requirements"].values()}
+    installed = {name: each for name, each in survey["installed"].items() if _VERSION.fullmatch(each["version"])}
     task = Task(
         list(filter(None, requirements.values())),
         python,
@@ -45,8 +49,8 @@ def translate(step: Step, survey: Survey, python: str, machine: str, glibc: str)
         indexes,
         links=reachable(*settings.get("find-links", "").split()),
         constraints=[*filter(None, map(_constraint, survey["constraints"])), *pins],
-        installed=survey["installed"],
-        preferred={name: each["version"] for name, each in survey["installed"].items()},
+        installed=installed,
+        preferred={name: each["version"] for name, each in installed.items()},
         insecure_hosts=settings.get("trusted-host", "").split(),
         dependencies=args["dependencies"],
         pre=args["pre"] or is_on(settings.get("pre")),

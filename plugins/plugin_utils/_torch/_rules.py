@@ -71,6 +71,15 @@ def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackErro
         context.warn(f"{error.message} {doubt}, its build will stop. {error.remedy}")
 
 
+def warn_of_missing_targets(spec: Spec, context: Context) -> None:
+    platform = context.version_of("cuda") or any(not each.traits.fixed_targets for each in _platforms.found(context))
+    has_targets = spec.gpu_targets or any(gpu["arch"] for gpu in context.facts["gpus"])
+    if "torch" in spec.against and spec.source.kind == "sdist" and platform and not has_targets:
+        context.warn(
+            f"This host has no GPU and {spec.name} has no gpu_targets, so it may compile for many GPUs or for none."
+        )
+
+
 def of_python(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     """Distributions leave Python.h to a package of its own."""
     step = context.step("python")

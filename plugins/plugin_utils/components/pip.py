@@ -68,10 +68,25 @@ class PipPackages(Resolver):
         if outcome and outcome["unchecked"]:
             context.warn(f"{step.request.where}: {outcome['unchecked']}")
         if outcome and outcome["problem"]:
-            yield StackError(**outcome["problem"])
+            yield from _unless_brought_earlier(StackError(**outcome["problem"]), context)
         torch = _planned.of(context, args["python"])
         if torch and torch.is_new and torch.is_certain:
             yield from _rules.of_host(torch.build, context)
+
+
+def _unless_brought_earlier(problem: StackError, context: Context) -> Iterator[StackError]:
+    """An earlier step may install what no index has, such as TensorRT's bindings or a package from an address."""
+    named = set(map(name_of, re.findall(r"\w[\w.-]*", problem.message)))
+    for step in (each for each in context.steps if each.change):
+        requirements = step.data.get("requirements", {}) if step.wanted else {}
+        from_indexes = {name for name, text in requirements.items() if "@" not in text}
+        brought = sorted(name for name in named - from_indexes if f"pip:{name}" in step.provides)
+        if brought:
+            context.warn(
+                f"gpufleet_pip is not checked, since it depends on the {brought[0]} that an earlier step installs."
+            )
+            return
+    yield problem
 
 
 def refuse_pasted_dashes(words: Iterable[str]) -> None:

@@ -40,6 +40,7 @@ class TensorrtInstall(Resolver):
         step = Step(wanted, change=decide(wanted, context.state))
         bindings = self._bindings(wanted, args, context)
         step.data["bindings"] = [vars(each) for each in bindings]
+        step.provides |= {"pip:tensorrt"} if any(each.present for each in bindings) else set()
         if wanted.present:
             _add_sources(step, release, args, context)
         step.change = step.change or _change_of_bindings(bindings, args, context)

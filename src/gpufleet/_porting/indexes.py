@@ -16,7 +16,7 @@ from packaging.version import Version
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import _index_pages
 from ansible_collections.gpufleet.stack.plugins.module_utils._download import DownloadCache, file_name
 from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._pip_settings import main_index, pip_settings
+from ansible_collections.gpufleet.stack.plugins.module_utils._pip_settings import local_path, main_index, pip_settings
 from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
 
 
@@ -70,7 +70,7 @@ class Indexes:
         return among(self.private_files(project)) or among(self.public_files(project))
 
     def fetch(self, file: File) -> Path:
-        if path := _index_pages.local_path(file.url):
+        if path := local_path(file.url):
             return path
         if not file.sha256:  # It may have been replaced by a rebuilt one of the same name.
             self._downloads.forget(file.url)

@@ -17,7 +17,7 @@ from torch.utils.cpp_extension import BuildExtension, CUDAExtension
 
 nvcc = ["-std=c++17", *(f"-gencode=arch=compute_{number},code=sm_{number}" for number in (75, 80, 90, 100, 120))]
 flags = {"cxx": ["-std=c++17", "-O0", "-g0"], "nvcc": nvcc}
-extension = CUDAExtension("tinyop", ["kernel.cu", "module.cpp"], libraries=["cublas"], extra_compile_args=flags)
+extension = CUDAExtension("tinyop", ["kernel.cu", "module.cpp"], libraries=["cublas", "cuda"], extra_compile_args=flags)
 modules = [extension] if os.getenv("FORCE_CUDA") == "1" else []
 setup(name="tinyop", version="1.0", ext_modules=modules, cmdclass={"build_ext": BuildExtension})
 """,
