@@ -1,6 +1,6 @@
 ---
 - id: torch-missing-in-build
-  remedy: The build script imports torch, and pip's isolated build environment has none. Install torch first, then build with --no-build-isolation.
+  remedy: The build script imports torch, and sees none. Install torch into the Python that it is built for. Plain pip also needs --no-build-isolation.
   explains: [python-import-name]
   signs:
     - says: [No module named 'torch', No module named torch]

@@ -14,4 +14,5 @@ bugfixes:
     ``checks.device_code`` set to false accepts such a wheel.
   - build_wheel - a project no longer downloads a prebuilt wheel in place of compiling, unless ``allow_prebuilt`` is true.
   - build_wheel - ``+PTX`` in a GPU target is kept, so a wheel that was declared with it is built once more.
+  - An entry of ``gpufleet_pip`` no longer replaces, as its dependency, a version that an earlier entry asks for.
   - A script on ``PATH`` that calls nvcc is no longer taken for a toolkit of its own.

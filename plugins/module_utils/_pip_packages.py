@@ -10,6 +10,7 @@ from typing import Any, Collection, Iterable, Iterator, Mapping
 from . import _distributions, _gpus, _manifest, _options, _pip, _python_env, _tally
 from ._checks import Check, Proof, passed, skipped
 from ._errors import StackError
+from ._files import write_text
 from ._receipts import Receipt
 from ._session import Session
 from ._torch import _builds, _files
@@ -51,6 +52,9 @@ def _install(session: Session, receipt: Receipt) -> None:
     with _tally.changing(session, receipt, moving, present):
         _repair(session, receipt, asked, moving)
         options = [] if session.params["dependencies"] else ["--no-deps"]
+        if session.data["declared_earlier"]:
+            write_text(session.temporary / "earlier.txt", "\n".join(session.data["declared_earlier"]), durable=False)
+            options.append(f"--constraint={session.temporary / 'earlier.txt'}")
         _pip_install(session, receipt, [*options, *asked.values()], f"Installing {', '.join(requirements)}")
         after, known, named = present(), receipt.details["packages"], session.params["imports"]
         for number, (name, requirement) in enumerate(requirements.items()):

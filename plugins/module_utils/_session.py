@@ -24,6 +24,10 @@ from ._process import Argument, Completed
 from ._redact import secrets_in
 
 _BUILD_COUNT = re.compile(r"^\s*\[\s*(\d+/\d+|\d+%)\]", re.MULTILINE)
+# It outranks the warnings of setuptools and CMake, which come first and mention errors too.
+_COMPILERS_ERROR = re.compile(
+    r"(:\d+|\(\d+\)): (fatal |catastrophic )?error|^(nvcc|ptxas|nvlink) +(fatal|error)|^CMake Error"
+)
 _TELLING_LINE = re.compile(r"error|fatal|not found|no such file|cannot|failed", re.IGNORECASE)
 
 
@@ -166,6 +170,7 @@ class Session:
 
 def command_error(doing: str, done: Completed) -> StackError:
     lines = [line.strip() for line in done.output.splitlines() if line.strip()]
-    telling = next((line for line in lines if _TELLING_LINE.search(line)), lines[-1] if lines else "no output")
+    found = (line for pattern in (_COMPILERS_ERROR, _TELLING_LINE) for line in lines if pattern.search(line))
+    telling = next(found, lines[-1] if lines else "no output")
     how = f"signal {-done.status}" if done.status < 0 else f"exit status {done.status}"
     return StackError("command-failed", f"{doing} failed ({how}): {telling[:300]}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ..module_utils._errors import StackError
-from ..module_utils._gpu_targets import best_match
+from ..module_utils._gpu_targets import best_match, number
 from ..module_utils._versions import fields, newest, satisfies, series
 from ._context import Context
 
@@ -107,11 +107,15 @@ def _glibc(title: str, release: Release, context: Context) -> Iterator[StackErro
 
 
 def _architectures(title: str, release: Release, context: Context) -> Iterator[StackError]:
-    known = [f"sm_{number}" for number in release["architectures"].split()]
     gpus = {gpu["arch"]: gpu["name"] for gpu in context.facts["gpus"] if gpu["vendor"] == "nvidia" and gpu["arch"]}
     for arch, name in gpus.items():
-        if known and not best_match(arch, known):
-            serving = [v for v, row in releases(context).items() if arch[3:] in row["architectures"].split()]
-            ordered = sorted(serving, key=fields)
-            remedy = f"Choose CUDA {ordered[0]} to {ordered[-1]}." if ordered else "No release in the catalog can."
-            yield StackError("unsupported-gpu-arch", f"{title} cannot compile for this host's {name} ({arch}).", remedy)
+        yield from cannot_compile(title, release, arch, f"this host's {name}", context)
+
+
+def cannot_compile(title: str, release: Release, arch: str, what: str, context: Context) -> Iterator[StackError]:
+    known = [f"sm_{each}" for each in release["architectures"].split()]
+    if known and not best_match(arch, known):
+        serving = [v for v, row in releases(context).items() if str(number(arch)) in row["architectures"].split()]
+        ordered = sorted(serving, key=fields)
+        remedy = f"Choose CUDA {ordered[0]} to {ordered[-1]}." if ordered else "No release in the catalog can."
+        yield StackError("unsupported-gpu-arch", f"{title} cannot compile for {what} ({arch}).", remedy)

@@ -202,7 +202,11 @@ class Host:
         if python:
             done = self._action._low_level_execute_command(f"{python} -c '{_CHECK_PYTHON}'")
             if done["rc"] == 127 or (done["rc"] == 1 and done["stdout"].strip()[:1].isdigit()):
-                found = f"is Python {done['stdout'].strip()}" if done["rc"] == 1 else "does not exist"
+                found = (
+                    f"is Python {done['stdout'].strip()}"
+                    if done["rc"] == 1
+                    else "does not exist, or is a shim that starts no Python"
+                )
                 remedy = "Install Python 3.8 or later there, and name it in ansible_python_interpreter."
                 return StackError(
                     "python-too-old" if done["rc"] == 1 else "python-missing", f"{python} {found}.", remedy

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..module_utils._build._spec import Spec
 from ..module_utils._errors import StackError
 from ..module_utils._platforms._description import Platform
 from ..module_utils._platforms._discovery import choose
+from ..module_utils._versions import series
 from ._context import Context
 from ._steps import Questions, Step
 
@@ -39,6 +41,18 @@ def of(
         if "/gpufleet/store/" in declared["path"]:
             return None
     return choose(found(context), declared, context.facts["gpus"], targets)
+
+
+def of_build(spec: Spec, args: Mapping[str, Any], context: Context) -> Platform | None:
+    """Also the stack's own CUDA toolkit, of which only the version is known."""
+    if not spec.uses_platform or (spec.toolkit_home and spec.toolkit_home not in context.facts["paths"]):
+        return None
+    try:
+        other = of(args, context, spec.toolkit_home, spec.gpu_targets)
+    except StackError:  # Another check reports it.
+        return None
+    own = None if spec.toolkit_home else context.version_of("cuda")
+    return other or (Platform("cuda", "", series(own), "", own) if own else None)
 
 
 def host_compiler(context: Context) -> Iterator[StackError]:

@@ -85,6 +85,22 @@ def test_what_an_earlier_entry_brings_from_an_address_is_not_missed(
     assert (planned["problems"], "the tiny that an earlier step installs" in planned["warnings"][-1]) == ([], True)
 
 
+def test_a_later_entry_keeps_to_the_versions_of_an_earlier_one(controller, local_host, file_server, python):
+    for version in ("1.0", "2.0"):
+        add_wheel(file_server, "base", version)
+        add_wheel(file_server, "top", version, requires=(f"base=={version}",))
+
+    def inventory(*names):
+        stack = {"gpufleet_pip": [{"name": name, "python": python} for name in names]}
+        return controller.inventory({"a": local_host}, {**stack, "gpufleet_indexes": {"url": file_server.url}})
+
+    refused = document(controller, "plan", "-i", inventory("base==1.0", "top==2.0"), status=1)["hosts"]["a"]
+    document(controller, "apply", "-i", inventory("base==1.0", "top"))
+
+    assert [(each["id"], "base==1.0" in each["remedy"]) for each in refused["problems"]] == [("pip-conflict", True)]
+    assert execute(python, "-c", "import base, top; print(base.__version__, top.__version__)").split() == ["1.0", "1.0"]
+
+
 def test_where_only_the_host_reaches_the_index_the_plan_says_so_and_apply_works(controller, host, file_server):
     wheel = add_wheel(file_server, "inside", "1.0")
     host.write(f"/srv/only-on-the-host/{wheel.name}", wheel.read_bytes())

@@ -14,6 +14,8 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._build._shelf impor
 from ansible_collections.gpufleet.stack.plugins.module_utils._build._wheel_file import Wheel
 from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._files import sha256_file
+from ansible_collections.gpufleet.stack.plugins.module_utils._process import Completed
+from ansible_collections.gpufleet.stack.plugins.module_utils._session import command_error
 from ansible_collections.gpufleet.stack.plugins.module_utils._wheel import _index
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._building import _claims
 
@@ -161,3 +163,8 @@ def test_one_folder_is_recognised_under_any_mount_point_and_local_disks_never():
     assert _mounts.locate("/my apps/gpu", first, "boot1") == _mounts.locate("/mnt/apps/gpu", second, "boot2")
     assert _mounts.locate("/mnt/apps/gpu", second, "boot2") != _mounts.locate("/mnt/apps/cpu", second, "boot2")
     assert _mounts.locate("/mnt2/gpu", second, "boot1") != _mounts.locate("/mnt2/gpu", second, "boot2")
+
+
+def test_a_failures_headline_is_the_compilers_error_and_no_earlier_warning():
+    output = "# would be ignored/result in error due to pyproject.toml #\nnvcc fatal   : Unsupported gpu architecture\n"
+    assert command_error("Building", Completed(1, output)).message.endswith("Unsupported gpu architecture")

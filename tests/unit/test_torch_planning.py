@@ -38,7 +38,14 @@ def resolved(versions, variables, on=None):
     """The plan, once the index has answered that torch leads to `versions`."""
     variables = {"pip": ["torch"], **variables}
     [request] = [each for each in Declaration({"gpufleet_pip": variables["pip"]}).requests() if "packages" in each.args]
-    outcome = {"versions": versions, "new": list(versions), "download_bytes": 7, "problem": None, "unchecked": ""}
+    outcome = {
+        "versions": versions,
+        "new": list(versions),
+        "unbuilt": [],
+        "download_bytes": 7,
+        "problem": None,
+        "unchecked": "",
+    }
     return plan(
         variables, {**(on or host()), _outcomes.FACT: {_outcomes.key(request.args): {**outcome, "environment": ""}}}
     )
@@ -112,7 +119,7 @@ def test_an_installed_toolkit_stays_with_a_warning():
     ("versions", "cuda", "on", "problem", "remedy"),
     [
         (CUDA_13, {"method": "redist", "version": "12.6"}, {}, "cuda-torch-mismatch", "/cu126"),
-        (CUDA_12, AUTO, {}, "cuda-torch-mismatch", 'version: "12.4" and a method other than pip'),
+        (CUDA_12, AUTO, {}, "cuda-torch-mismatch", 'version: "12.4" and method: redist'),
         ({"torch": "2.13.0+cpu"}, AUTO, {}, "torch-cpu-only", '"torch==2.13.0"'),
         (CUDA_13, None, {"driver": {"version": "550.54.15"}}, "torch-driver-too-old", "/cu126"),
         (CUDA_13, None, {"gpus": gpu("sm_70")}, "torch-gpu-unsupported", "/cu126"),
@@ -187,6 +194,20 @@ def test_what_a_recipe_needs_of_the_host_is_in_the_plan():
         assert (
             ids(plan({"cuda": {**AUTO, "components": components}, "wheels": ["llama-cpp-python"]}, host())) == problems
         )
+
+
+@pytest.mark.parametrize(
+    ("target", "remedy"), [("sm_70", "to 12.9.2."), ("sm_130", "No release"), ("gfx90a", "No release")]
+)
+def test_a_target_that_the_toolkit_lacks_is_refused(target, remedy):
+    made = resolved(CUDA_13, {"cuda": AUTO, "wheels": [{**EXTENSION, "gpu_targets": ["9.0a", target]}]})
+    assert (ids(made), remedy in made.problems[0].remedy) == (["unsupported-gpu-arch"], True)
+
+
+def test_a_recipe_that_needs_torch_is_refused_only_where_none_can_come():
+    stack = {"cuda": AUTO, "wheels": [EXTENSION]}
+    assert ids(plan(stack, host())) == ids(resolved({"numpy": "2.0"}, stack)) == ["torch-missing-in-build"]
+    assert ids(plan({**stack, "pip": ["vllm"]}, host())) == []
 
 
 def test_a_source_of_ones_own_keeps_the_key_that_it_had_without_the_recipe():

@@ -23,7 +23,7 @@ def mismatch(name: str, torch: TorchBuild, platform: Platform, fitting_torch: st
         return None
     how = "name it in gpufleet_platform"
     if platform.kind == "cuda":
-        method = "" if fields(torch.release) >= _FIRST_ON_PIP else " and a method other than pip"
+        method = "" if fields(torch.release) >= _FIRST_ON_PIP else " and method: redist"
         how = f'declare gpufleet_cuda with version: "{series(torch.release)}"{method}'
     remedy = f"Use {torch.platform_title} ({how}), or {other_torch}."
     return StackError("cuda-torch-mismatch", f"{built} Their major versions must agree.", remedy)

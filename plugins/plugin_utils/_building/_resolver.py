@@ -17,10 +17,11 @@ from ...module_utils._changes import Wanted
 from ...module_utils._cuda._layout import lacks_library
 from ...module_utils._errors import StackError
 from ...module_utils._files import sha256_data
+from ...module_utils._platforms._languages import HIP
 from ...module_utils._prefix import host_path
 from ...module_utils._redact import redact
 from ...module_utils._versions import series
-from .. import _platforms
+from .. import _cuda_rules, _platforms
 from .._context import Context
 from .._declaration import Declaration
 from .._inputs import Problems
@@ -152,6 +153,8 @@ class BuildResolver(Resolver):
             yield from _missing_sources(spec, context)
             yield from _missing_needs(spec, context, step.data["compiles_here"])
             yield from _wrong_platform(spec, step.request.args, context)
+            yield from _unsupported_targets(spec, step.request.args, context)
+            yield from _rules.of_missing_torch(spec, step.request.args, context)
             yield from _rules.of_extension(spec, step.request.args, context)
             _rules.warn_of_missing_targets(spec, context)
             if step.data["compiles_here"]:
@@ -257,3 +260,14 @@ def _wrong_platform(spec: Spec, args: Args, context: Context) -> Iterator[StackE
     if spec.checks.get("device_code") and not (platform or spec.toolkit_home or _has_platform(context)):
         message = f"{spec.name} has GPU code, and this host has no toolkit to compile it."
         yield StackError("cuda-toolkit-not-found", message, "Declare gpufleet_cuda or gpufleet_platform.")
+
+
+def _unsupported_targets(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
+    platform = _platforms.of_build(spec, args, context) if spec.checks.get("device_code") is not False else None
+    release = _cuda_rules.release_for(platform.version, context) if platform and platform.kind == "cuda" else None
+    if not (platform and release and spec.kind == "wheel"):
+        return
+    has_hip = any(each.language is HIP for each in _platforms.found(context))
+    for target in (each for each in spec.gpu_targets if not (has_hip and each.startswith(HIP.target_prefix))):
+        title, what = f"CUDA {platform.version}", f"the target of {spec.name}"
+        yield from _cuda_rules.cannot_compile(title, release, target, what, context)

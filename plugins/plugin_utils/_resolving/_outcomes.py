@@ -22,6 +22,8 @@ class Outcome(TypedDict):
     """Of all that the requirements lead to."""
     new: list[str]
     """Those of them that are not installed yet."""
+    unbuilt: list[str]
+    """Those that have no wheel, and are left out with all that they require."""
     download_bytes: int
     problem: dict[str, str] | None
     unchecked: str

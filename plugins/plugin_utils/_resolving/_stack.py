@@ -100,7 +100,7 @@ def _outcome(translation: _tasks.Translation, step: Step, survey: Survey, host: 
     env = environment(env, step.request.args, host.ca_text, notes.folder / "notes")
 
     def work() -> Outcome:
-        outcome = Outcome(environment="", versions={}, new=[], download_bytes=0, problem=None, unchecked="")
+        outcome = Outcome(environment="", versions={}, new=[], unbuilt=[], download_bytes=0, problem=None, unchecked="")
         try:
             _fill(outcome, translation, host.store.folder, env, notes.folder)
         except _uv.Unchecked as reason:
@@ -132,5 +132,6 @@ def _fill(outcome: Outcome, translation: _tasks.Translation, store: Path, env: M
     new = {name: each for name, each in chosen.items() if task.preferred.get(name) != each.version}
     outcome["versions"], outcome["new"] = {name: each.version for name, each in chosen.items()}, list(new)
     outcome["download_bytes"] = _sizes.total(new.values(), task.indexes, env)
-    if sources := [*translation.left_out, *unbuilt]:
-        outcome["unchecked"] = f"What {', '.join(sources)} requires is not checked, since only the host can tell."
+    outcome["unbuilt"] = sources = [*translation.left_out, *unbuilt]
+    if sources:
+        outcome["unchecked"] = f"No index has a wheel of {', '.join(sources)}, so what that requires is not checked."

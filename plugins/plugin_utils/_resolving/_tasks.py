@@ -38,7 +38,7 @@ def translate(step: Step, survey: Survey, python: str, machine: str, glibc: str)
 
     main = settings.get("index-url") or settings.get("default-index-url", "")
     indexes = [] if is_on(settings.get("no-index")) else reachable(main, *settings.get("extra-index-url", "").split())
-    pins = [*survey["pins"], *step.data.get("pip_constraints", ())]
+    pins = [*survey["pins"], *step.data.get("pip_constraints", ()), *step.data["declared_earlier"]]
     requirements = {text: _for_uv(text, args["mirrors"]) for text in step.data["requirements"].values()}
     installed = {name: each for name, each in survey["installed"].items() if _VERSION.fullmatch(each["version"])}
     task = Task(

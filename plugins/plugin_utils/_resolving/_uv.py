@@ -24,6 +24,18 @@ _NOT_THERE = re.compile(
     r"there is no version of|there are no versions of|was not found in|no wheels with a matching|only \S+ is available"
     r"|only the following versions of|does not satisfy Python"
 )
+_REMEDIES = (
+    (
+        r"Python (ABI|version|implementation) tag|satisfy Python",
+        "Choose another release, or a gpufleet_python that it supports.",
+    ),
+    (r"platform tag", "Choose a release that supports this host's processor and C library."),
+    (
+        r"no version of \S+\+\w",
+        "A version with a label, such as +cu126, is on its maker's index: name that in index_url.",
+    ),
+    ("", "Check the name, the version and the indexes; a preview needs pre: true."),
+)
 
 
 class Unchecked(Exception):
@@ -143,11 +155,12 @@ def _failure(task: Task, reason: str) -> Exception:
     why = re.sub(r"^[: ]*(cause: *)?|we can conclude that ", "", why)[:900]
     asked = redact_text(", ".join(task.requirements))
     if _NOT_THERE.search(why):
-        remedy = "Check the name, the version and the indexes; a preview needs pre: true."
+        remedy = next(remedy for sign, remedy in _REMEDIES if re.search(sign, why))
         return StackError("package-unavailable", f"No index has all of {asked} for Python {task.python}. {why}", remedy)
-    remedy = "Choose versions that agree." + f" pip is constrained to {', '.join(task.constraints[:8])}." * bool(
-        task.constraints
-    )
+    named = set(map(name_of, re.findall(r"\w[\w.-]*", why)))
+    limits = ", ".join(line for line in task.constraints if name_of(line) in named)
+    held = f" An earlier entry, the stack or pip's own constraints hold it to {limits}." if limits else ""
+    remedy = f"Choose versions that agree.{held}"
     return StackError("pip-conflict", f"{asked} cannot be installed together. {why}", remedy)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...module_utils._torch import _builds
 from ...module_utils._torch._builds import TorchBuild
@@ -46,6 +46,18 @@ def of(context: Context, python: str | None = None) -> Planned | None:
     return Planned(usual, is_new=True, is_certain=False) if usual else None
 
 
+def is_absent(context: Context, python: str | None) -> bool:
+    """Whether it is certain that the steps so far leave that environment without torch."""
+    for step in (each for each in context.steps if each.change and (each.component == "pip" or "build" in each.data)):
+        outcome = (
+            _outcomes.of_host(context.facts).get(_outcomes.key(step.request.args)) if step.component == "pip" else None
+        )
+        if not outcome or outcome["problem"] or outcome["unchecked"] or "torch" in outcome["versions"]:
+            return False
+    described = _interpreter(context, python)
+    return not described or described.get("torch", "unknown") is None
+
+
 def for_toolkit(context: Context) -> TorchBuild | None:
     """The CUDA build that the stack's toolkit should suit: the stack's own, else that of a Python that is named."""
     named = (entry.get("python") for name in ("wheels", "pip") for entry in _entries(context, name))
@@ -69,14 +81,18 @@ def _resolved(versions: Mapping[str, str], context: Context) -> TorchBuild | Non
     return TorchBuild(version, "cuda", release, stock=True) if release else None
 
 
-def _installed(context: Context, python: str | None) -> TorchBuild | None:
+def _interpreter(context: Context, python: str | None) -> Mapping[str, Any] | None:
+    """None for a venv that is yet to be made."""
     declared = context.declaration.value("python")
-    declared = declared if isinstance(declared, Mapping) else {}
-    name = python or declared.get("interpreter")
-    described = context.facts["interpreters"].get(str(name)) if name else context.facts.get("stack_python")
-    if not (described and described.get("torch_build")) or (not python and context.will_replace("python") and not name):
-        return None
-    return TorchBuild(**described["torch_build"])
+    name = python or (declared.get("interpreter") if isinstance(declared, Mapping) else None)
+    if name:
+        return context.facts["interpreters"].get(str(name))
+    return None if context.will_replace("python") else context.facts.get("stack_python")
+
+
+def _installed(context: Context, python: str | None) -> TorchBuild | None:
+    build = (_interpreter(context, python) or {}).get("torch_build")
+    return TorchBuild(**build) if build else None
 
 
 def _declared(context: Context, python: str | None) -> str | None:

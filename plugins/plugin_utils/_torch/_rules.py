@@ -13,7 +13,6 @@ from ...module_utils import _archives
 from ...module_utils._build._build_files import BuildFiles
 from ...module_utils._build._spec import Spec
 from ...module_utils._errors import StackError
-from ...module_utils._platforms._description import Platform
 from ...module_utils._platforms._kinds import KINDS
 from ...module_utils._torch._builds import CPU, TorchBuild
 from ...module_utils._torch._rules import mismatch
@@ -48,7 +47,7 @@ def of_host(torch: TorchBuild, context: Context) -> Iterator[StackError]:
 def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     """What cannot be told from here is a warning. The build checks again, before it compiles."""
     planned, expected = _planned.of(context, args.get("python")), spec.checks.get("device_code")
-    platform = _toolkit(spec, args, context)
+    platform = _platforms.of_build(spec, args, context)
     if not (planned and platform) or spec.kind != "wheel" or spec.isolated or expected is False or spec.name == "torch":
         return
     torch, asked = planned.build, bool(spec.gpu_targets or expected)
@@ -71,10 +70,16 @@ def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackErro
         context.warn(f"{error.message} {doubt}, its build will stop. {error.remedy}")
 
 
+def of_missing_torch(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
+    if {"python": "torch"} in spec.needs and _planned.is_absent(context, args.get("python")):
+        message = f"{spec.name} is compiled against torch, and {args.get('python') or 'this stack'} has none."
+        yield StackError("torch-missing-in-build", message, "Install torch there, as by adding it to gpufleet_pip.")
+
+
 def warn_of_missing_targets(spec: Spec, context: Context) -> None:
     platform = context.version_of("cuda") or any(not each.traits.fixed_targets for each in _platforms.found(context))
     has_targets = spec.gpu_targets or any(gpu["arch"] for gpu in context.facts["gpus"])
-    if "torch" in spec.against and spec.source.kind == "sdist" and platform and not has_targets:
+    if _is_released_extension(spec) and platform and not has_targets:
         context.warn(
             f"This host has no GPU and {spec.name} has no gpu_targets, so it may compile for many GPUs or for none."
         )
@@ -90,20 +95,13 @@ def of_python(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     brought = any(
         re.fullmatch(r"package:python[\d.]*-dev(el)?", name) for each in context.steps for name in each.provides
     )
-    if python and not (python["headers"] or brought) and "torch" in spec.against and spec.source.kind == "sdist":
+    if _is_released_extension(spec) and python and not (python["headers"] or brought):
         name = f"python{series(python['version'])}"
         yield from context.need_package(f"Python's headers, which {spec.name} needs", f"{name}-dev", f"{name}-devel")
 
 
-def _toolkit(spec: Spec, args: Args, context: Context) -> Platform | None:
-    if not spec.uses_platform or (spec.toolkit_home and spec.toolkit_home not in context.facts["paths"]):
-        return None
-    try:
-        other = _platforms.of(args, context, spec.toolkit_home, spec.gpu_targets)
-    except StackError:  # Another check reports it.
-        return None
-    own = None if spec.toolkit_home else context.version_of("cuda")
-    return other or (Platform("cuda", "", series(own), "", own) if own else None)
+def _is_released_extension(spec: Spec) -> bool:
+    return "torch" in spec.against and spec.source.kind == "sdist"
 
 
 def _compiles_kernels_for_torch(spec: Spec) -> bool | None:
@@ -112,7 +110,7 @@ def _compiles_kernels_for_torch(spec: Spec) -> bool | None:
         return True
     path = Path(spec.source.location)
     if spec.source.on_host or not (path.is_absolute() and path.exists()):
-        return True if spec.gpu_targets and "torch" in spec.name.split("-") else None
+        return True if spec.gpu_targets and "torch" in spec.name else None
     with tempfile.TemporaryDirectory(dir=constants.DEFAULT_LOCAL_TMP) as folder:
         if path.is_file():
             _archives.unpack(path, Path(folder), strip_top=True)

@@ -55,6 +55,7 @@ class PipPackages(Resolver):
                 receipt_id, requirements, None if moved or _left_behind(receipt, python, context) else receipt
             )
             step.provides = {f"pip:{name}" for name in requirements}
+            step.data["declared_earlier"] = _declared_earlier(receipt_id, requirements, context)
             outcome = _outcomes.of_host(context.facts).get(_outcomes.key(args))
             step.download_bytes = outcome["download_bytes"] if outcome else 0
             step.prefix_bytes = 0 if python else _UNPACKED_TO_PACKED * step.download_bytes
@@ -67,6 +68,9 @@ class PipPackages(Resolver):
         outcome = _outcomes.of_host(context.facts).get(_outcomes.key(args))
         if outcome and outcome["unchecked"]:
             context.warn(f"{step.request.where}: {outcome['unchecked']}")
+        for name in outcome["unbuilt"] if outcome else ():
+            if name in step.data["requirements"] and name in context.catalog.entries("recipe"):
+                context.warn(f"{name} has to be compiled. Move it to gpufleet_wheels, where a recipe does that.")
         if outcome and outcome["problem"]:
             yield from _unless_brought_earlier(StackError(**outcome["problem"]), context)
         torch = _planned.of(context, args["python"])
@@ -128,6 +132,14 @@ def _marker_values(python: Mapping[str, Any] | None, context: Context) -> dict[s
     values = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": context.facts["arch"]}
     version = python["version"] if python else context.version_of("python")
     return {**values, "python_version": series(version), "python_full_version": version} if version else values
+
+
+def _declared_earlier(receipt_id: str, own: Mapping[str, Requirement], context: Context) -> list[str]:
+    """The versions that earlier entries ask for, as constraints. Or pip would replace them as dependencies."""
+    steps = (step for step in context.steps if step.wanted and step.wanted.id == receipt_id)
+    earlier = {name: text for step in steps for name, text in step.data["requirements"].items() if name not in own}
+    limited = (each for each in read_requirements(list(earlier.values())).values() if each.specifier)
+    return [f"{each.name}{each.specifier}" + (f"; {each.marker}" if each.marker else "") for each in limited]
 
 
 def _receipt_id(python: Mapping[str, Any] | None, context: Context) -> str:

@@ -61,7 +61,8 @@ def choose(needs: Needs, catalog: Catalog, work_dir: Path) -> Toolkit | None:
     # Without torch, the plan picks among pip's releases the one that suits this machine's driver and compiler.
     version = row["version"] if needs.torch or method == "conda" else "auto"
     components = needs.libraries if method == "pip" else [f"lib{name}-dev" for name in needs.libraries]
-    prefix = work_dir / "toolkits" / "-".join([version, *needs.libraries])
+    name = "-".join([version, *needs.libraries])
+    prefix = work_dir / "toolkits" / name
     options = {"method": method, "version": version, "components": components, "prefix": str(prefix)}
     return Toolkit(str(prefix / "cuda"), {**options, "system_wide": False})
 

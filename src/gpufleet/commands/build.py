@@ -35,6 +35,7 @@ _PASSED_ON = (
     "allow_prebuilt",
 )
 _MAY_NAME_A_TOOLKIT = re.compile(r"^@|gpufleet_(platform|environment_|prefix)")
+_FAILED_IN_THE_TREE = ("command-failed", "no-wheel", "no-device-code", "no-kernel-image", "incomplete-wheel")
 _SHOWN = {"wheel": "Wheel", "tree": "Build tree", "log": "Log"}
 
 
@@ -203,7 +204,9 @@ def _lines(document: Mapping[str, Any], result: Result) -> Iterator[str]:
     for host in result.hosts.values():
         yield from (printable(f"Warning: {each}") for each in host.warnings if not each.startswith("The tests of"))
         if not host.ok:
-            yield from ("The build failed.", *outcome.trouble(host), "Add --shell to go on by hand in its build tree.")
+            yield from ("The build failed.", *outcome.trouble(host))
+        if any(problem.id in _FAILED_IN_THE_TREE for problem in host.problems):
+            yield "Add --shell to go on by hand in its build tree."
     if result.ok:
         yield from map(printable, _text.lines(document["tests"]) if document["tests"] else ())
         yield f"{'Built' if document['built'] else 'Nothing to compile for'} version {printable(document['version'])}."

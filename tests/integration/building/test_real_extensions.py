@@ -19,6 +19,7 @@ from support.stacks import in_stack
 pytestmark = pytest.mark.slow
 STACK = {
     "ansible_connection": "local",
+    "ansible_python_interpreter": "{{ ansible_playbook_python }}",
     "gpufleet_cuda": {"method": "pip", "version": "auto"},
     "gpufleet_pip": [pytorch.TORCH],
     "gpufleet_wheels": [{"name": "causal-conv1d", "gpu_targets": ["sm_90"]}],
