@@ -29,6 +29,7 @@ class ActionModule(StackAction):
         local = self._noting_local_files()
         if whole:
             settings["bundle"] = None  # An inventory may well name the bundle that is being made from it.
+        self.resolves = whole  # A list of addresses is made for a network that does not let them through yet.
         plans = [self.plan_stack(self.tagged_roles())]
         if plans[0].unresolved:
             raise Problems(plans[0].unresolved)

@@ -21,7 +21,7 @@ components()
 
 
 class StackAction(HostAction):
-    resolves: ClassVar[bool] = True
+    resolves = True
     """Whether its plan asks the package indexes about what pip would install."""
 
     def plan(self, requests: list[Request], shared: Mapping[str, Any]) -> Plan:

@@ -121,11 +121,15 @@ def test_a_token_is_shown_and_stored_nowhere(host, controller, case, tmp_path):
         options["src"] = options["src"].replace("://", f"://robot:{token}@")
         index = f"{server.url}/simple".replace("://", f"://robot:{token}@")
         stack = {"gpufleet_tensorrt": options, "gpufleet_pip": ["not-there"], "gpufleet_indexes": {"url": index}}
-        run = controller.run_playbook({"host": host.variables()}, args=["-vvv", "--diff"], variables=stack)
+        # The plan refuses the first, and pip itself the second.
+        runs = [
+            controller.run_playbook({"host": host.variables()}, args=["-vvv", "--diff"], variables=stack | more)
+            for more in ({}, {"gpufleet_ignore_problems": ["package-unavailable"]})
+        ]
 
-    assert "not-there" in run.failure()["msg"]
+    assert ["not-there" in run.failure()["msg"] for run in runs] == [True, True]
     assert case.working_version(host) == case.new_version
-    assert token not in run.output + repr(run.results())
+    assert token not in "".join(run.output + repr(run.results()) for run in runs)
     assert host.run(f"grep -rl {token} {PREFIX} /root /tmp /var/log /etc", check=False).stdout == ""
 
 
