@@ -1,7 +1,7 @@
 from __future__ import annotations
 
-from ..plugin_utils._action import ModuleAction
-from ..plugin_utils.components.wheels import BuildWheel
+from ..plugin_utils._components.wheels import BuildWheel
+from ..plugin_utils._execution.action import ModuleAction
 
 
 class ActionModule(ModuleAction):

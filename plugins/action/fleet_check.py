@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._errors import StackError
-from ..module_utils._fleet._gpu_checks import ACROSS_OPTIONS
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._inputs import did_you_mean
-from ..plugin_utils._steps import Args
-from ..plugin_utils._verification import verify
+from ..module_utils._base.errors import StackError
+from ..module_utils._operations.gpu_checks import ACROSS_OPTIONS
+from ..plugin_utils._config.inputs import did_you_mean
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._execution.verification import verify
+from ..plugin_utils._planning.steps import Args
 
 
 class ActionModule(StackAction):

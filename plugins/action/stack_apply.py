@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._declaration import components
-from ..plugin_utils._inputs import Problems
-from ..plugin_utils._steps import Args
+from ..plugin_utils._config.declaration import components
+from ..plugin_utils._config.inputs import Problems
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._planning.steps import Args
 
 OPTIONS: dict[str, dict[str, Any]] = {"role": {"type": "str", "required": True}, "facts": {"type": "dict"}}
 

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._errors import StackError
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._building import _orders
-from ..plugin_utils._inputs import Problems
-from ..plugin_utils._steps import Args, Step
+from ..module_utils._base.errors import StackError
+from ..plugin_utils._builds import orders as _orders
+from ..plugin_utils._config.inputs import Problems
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._planning.steps import Args, Step
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "role": {"type": "str", "required": True},

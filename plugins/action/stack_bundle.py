@@ -6,17 +6,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..module_utils import _supplies
-from ..module_utils._errors import StackError
-from ..module_utils._files import read_text, sha256_data, write_text
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._bundle import _needs
-from ..plugin_utils._inputs import Problems
-from ..plugin_utils._planner import Plan, make_plan
-from ..plugin_utils._steps import Args
+from ..module_utils._base.errors import StackError
+from ..module_utils._base.files import read_text, sha256_data, write_text
+from ..module_utils._operations import bundle
+from ..plugin_utils._bundle import needs
+from ..plugin_utils._config.inputs import Problems
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._planning.planner import Plan, make_plan
+from ..plugin_utils._planning.steps import Args
 
 OPTIONS = {
-    **_supplies.OPTIONS,
+    **bundle.OPTIONS,
     "folder": {"type": "str", "required": True},
     "whole": {"type": "bool", "default": True},
 }
@@ -41,7 +41,7 @@ class ActionModule(StackAction):
             raise StackError(**described["error"])
         steps = [
             {"component": step.component, "args": step.request.args, "data": step.data}
-            | {"packages": list(map(dataclasses.asdict, _needs.of_step(step, plan.steps, facts).packages))}
+            | {"packages": list(map(dataclasses.asdict, needs.of_step(step, plan.steps, facts).packages))}
             for plan in plans
             for step in plan.steps
             if step.request.args.get("state") != "absent" and (whole or (step.change and step.change.installs))

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _approval, _summary
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._declaration import components
-from ..plugin_utils._steps import Args
+from ..plugin_utils._config.declaration import components
+from ..plugin_utils._execution import approval, summary
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._planning.steps import Args
 
 OPTIONS = {"resolve": {"type": "bool", "default": False}}
 
@@ -15,22 +15,22 @@ class ActionModule(StackAction):
         args = self.read(OPTIONS, args)
         plan = self.plan_stack(self.tagged_roles())
         assert self.facts
-        changes = _summary.changes(plan, self.facts)
+        changes = summary.changes(plan, self.facts)
         result: dict[str, Any] = {
             "changed": False,
             "changes": changes,
             "roles": list(dict.fromkeys(each["role"] for each in changes)),
             "declared": [name for name in components() if self.declaration.value(name) is not None],
-            **_summary.of_host(self.facts),
+            **summary.of_host(self.facts),
         }
         if plan.problems:
             return {**result, **self.failure(plan.problems)}
         # `gpufleet apply --plan` sets it, so that a saved plan holds in any playbook.
         approved = self.task_vars.get("_gpufleet_approved")
         if args["resolve"] or approved is not None:
-            result["resolved"] = _approval.resolve(plan, self.host, self.facts)
+            result["resolved"] = approval.resolve(plan, self.host, self.facts)
         if approved is not None:
-            _approval.require(approved, self.host.name, result["resolved"])
-        for note in _approval.loose_ends(plan) if args["resolve"] else ():
+            approval.require(approved, self.host.name, result["resolved"])
+        for note in approval.loose_ends(plan) if args["resolve"] else ():
             self.warn(note)
         return {**result, "problems": [], "facts": self.facts}

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._rollback import roll_back
-from ..plugin_utils._steps import Args
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._execution.rollback import roll_back
+from ..plugin_utils._planning.steps import Args
 
 
 class ActionModule(StackAction):

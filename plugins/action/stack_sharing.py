@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _sharing
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._declaration import Declaration
-from ..plugin_utils._inputs import Problems
-from ..plugin_utils._steps import Args
+from ..plugin_utils._config.declaration import Declaration
+from ..plugin_utils._config.inputs import Problems
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._planning import sharing
+from ..plugin_utils._planning.steps import Args
 
 OPTIONS: dict[str, dict[str, Any]] = {"facts": {"type": "dict", "required": True}}
 
@@ -14,10 +14,10 @@ OPTIONS: dict[str, dict[str, Any]] = {"facts": {"type": "dict", "required": True
 class ActionModule(StackAction):
     def perform(self, args: Args) -> dict[str, Any]:
         facts, name = self.read(OPTIONS, args)["facts"], self.host.name
-        own = _sharing.profile(self.declaration, facts)
-        in_this_run = {**_sharing.of_this_run(facts).profiles(), name: own}
-        earlier = _sharing.Sharers(self.host.store.folder, facts)
-        found = _sharing.problems(name, in_this_run, earlier.profiles(), self._declaration_of_host)
+        own = sharing.profile(self.declaration, facts)
+        in_this_run = {**sharing.of_this_run(facts).profiles(), name: own}
+        earlier = sharing.Sharers(self.host.store.folder, facts)
+        found = sharing.problems(name, in_this_run, earlier.profiles(), self._declaration_of_host)
         problems = [each for each in found if each.id not in self.declaration.settings["ignore_problems"]]
         if problems:
             raise Problems(problems)

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._errors import StackError
-from ..module_utils._fleet import _upgrade
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._steps import Args
-from ..plugin_utils._upgrade import _enrolment, _waves
-from ..plugin_utils._upgrade._rollout import Failed, Rollout, progress_in
+from ..module_utils._base.errors import StackError
+from ..module_utils._operations import upgrade
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._execution.upgrade import enrolment, waves
+from ..plugin_utils._execution.upgrade.rollout import Failed, Rollout, progress_in
+from ..plugin_utils._planning.steps import Args
 
 _FAILED_GROUP = "gpufleet_upgrade_failed"
 _ENDINGS = {
@@ -18,23 +18,23 @@ _ENDINGS = {
 
 class ActionModule(StackAction):
     def perform(self, args: Args) -> dict[str, Any]:
-        args = self.read(_upgrade.OPTIONS, args)
+        args = self.read(upgrade.OPTIONS, args)
         try:
             if args["phase"] == "enrol":
-                return _enrolment.enrol(self, args)
+                return enrolment.enrol(self, args)
         except Failed as failed:
             return {"failed": True, **failed.result}
         if args["phase"] == "order":
-            return _enrolment.order(self, args)
+            return enrolment.order(self, args)
         return self._report() if args["phase"] == "report" else self._advance(args)
 
     def _advance(self, args: Args) -> dict[str, Any]:
-        order = self.task_vars[_enrolment.ORDER]
+        order = self.task_vars[enrolment.ORDER]
         # A drained node gets nothing from its scheduler, and is ours alone.
         self.declaration.settings.update(launcher=None, activate=True, when_busy="stage")
         rollout = Rollout(self, args, next(group for group in order["groups"] if self.host.name in group))
         failed = self.task_vars["groups"].get(_FAILED_GROUP, [])
-        stopped = _waves.why_stopped(failed, order["canaries"], order["max_failures"])
+        stopped = waves.why_stopped(failed, order["canaries"], order["max_failures"])
         if self._task.check_mode:
             return {"changed": False, "changes": [], "progress": vars(rollout.progress)}
         if not stopped:
@@ -46,7 +46,7 @@ class ActionModule(StackAction):
         return {"changed": bool(rollout.changes), "changes": rollout.changes, "progress": vars(rollout.progress)}
 
     def _report(self) -> dict[str, Any]:
-        order = self.task_vars[_enrolment.ORDER]
+        order = self.task_vars[enrolment.ORDER]
         wave = next((number for number, hosts in enumerate(order["waves"], 1) if self.host.name in hosts), None)
         refusal = order["refused"].get(self.host.name)
         if refusal:

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils import _verify
-from ..plugin_utils._action import StackAction
-from ..plugin_utils._declaration import components
-from ..plugin_utils._inputs import Problems
-from ..plugin_utils._steps import Args
-from ..plugin_utils._verification import verify
-from ..plugin_utils._way_in import way_in
+from ..module_utils._operations import verify as _verify
+from ..plugin_utils._config.declaration import components
+from ..plugin_utils._config.inputs import Problems
+from ..plugin_utils._execution.action import StackAction
+from ..plugin_utils._execution.verification import verify
+from ..plugin_utils._planning.steps import Args
+from ..plugin_utils._transport.connection import way_in
 
 OPTIONS = {**_verify.OPTIONS, "facts": {"type": "dict"}}
 

@@ -3,19 +3,21 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
-from ..module_utils._errors import StackError
-from ..module_utils._inspect import _device_code, _info, _report
-from ..plugin_utils._host_action import HostAction
-from ..plugin_utils._steps import Args
+from ..module_utils._base.errors import StackError
+from ..module_utils._inspect import device_code
+from ..module_utils._inspect import report as _report
+from ..module_utils._operations import wheel_info
+from ..plugin_utils._execution.host_action import HostAction
+from ..plugin_utils._planning.steps import Args
 
 
 class ActionModule(HostAction):
     def perform(self, args: Args) -> dict[str, Any]:
-        args = self.read(_info.OPTIONS, args)
+        args = self.read(wheel_info.OPTIONS, args)
         if bool(args["path"]) == bool(args["requirement"]):
             raise StackError("bad-value", "wheel_info takes either path or requirement.", "Give exactly one of them.")
         releases = self.declaration.catalog.table("cuda/releases", "version")
-        driver = _device_code.driver_for(args["gpu"], args["driver_version"], releases)
+        driver = device_code.driver_for(args["gpu"], args["driver_version"], releases)
         if args["requirement"] and self._task.check_mode:
             return {"changed": False, "skipped": True, "msg": "Check mode downloads nothing."}
         if args["path"] and not args["remote_src"]:
@@ -26,7 +28,7 @@ class ActionModule(HostAction):
                 return self.failure([StackError(**result["error"])], result.get("log"), result["excerpt"])
             report = result["report"]
         if args["gpu"]:
-            report["runs_on"] = asdict(_device_code.runs_on(report, args["gpu"], driver))
+            report["runs_on"] = asdict(device_code.runs_on(report, args["gpu"], driver))
         return {"changed": False, **report}
 
     def _on_controller(self, name: str) -> str:

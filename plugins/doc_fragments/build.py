@@ -1,4 +1,4 @@
-"""Documentation of the options in module_utils/_build/_options.py."""
+"""Documentation of the options in module_utils/_build/options.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Documentation of the options in module_utils/_conda.py."""
+"""Documentation of the options in module_utils/_tools/conda.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Documentation of the options in module_utils/_fleet/_options.py that two modules share."""
+"""Documentation of the options in module_utils/_base/fleet_options.py that two modules share."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Documentation of the options in module_utils/_options.py."""
+"""Documentation of the options in module_utils/_base/options.py."""
 
 from __future__ import annotations
 

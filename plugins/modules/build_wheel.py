@@ -262,12 +262,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._wheel import _build_wheel, _options
+from ..module_utils._components.wheel import build_wheel, options
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("build_wheel", _options.OPTIONS, _build_wheel.run)
+    run_module("build_wheel", options.OPTIONS, build_wheel.run)
 
 
 if __name__ == "__main__":

@@ -40,12 +40,12 @@ cancelled:
   elements: dict
 """
 
-from ..module_utils._build import _cancel
-from ..module_utils._module import run_module
+from ..module_utils._operations import cancel_build
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("cancel_build", _cancel.OPTIONS, _cancel.run)
+    run_module("cancel_build", cancel_build.OPTIONS, cancel_build.run)
 
 
 if __name__ == "__main__":

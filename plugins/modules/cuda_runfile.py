@@ -84,12 +84,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._cuda import _runfile
-from ..module_utils._module import run_module
+from ..module_utils._components.cuda import runfile
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("cuda_runfile", _runfile.OPTIONS, _runfile.run)
+    run_module("cuda_runfile", runfile.OPTIONS, runfile.run)
 
 
 if __name__ == "__main__":

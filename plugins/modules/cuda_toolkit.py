@@ -92,12 +92,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._cuda import _toolkit
-from ..module_utils._module import run_module
+from ..module_utils._components.cuda import toolkit
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("cuda_toolkit", _toolkit.OPTIONS, _toolkit.run)
+    run_module("cuda_toolkit", toolkit.OPTIONS, toolkit.run)
 
 
 if __name__ == "__main__":

@@ -43,12 +43,12 @@ checks:
   elements: dict
 """
 
-from ..module_utils._fleet import _gpu_checks
-from ..module_utils._module import run_module
+from ..module_utils._operations import gpu_checks
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("fleet_check", _gpu_checks.ACROSS_OPTIONS, _gpu_checks.across_hosts)
+    run_module("fleet_check", gpu_checks.ACROSS_OPTIONS, gpu_checks.across_hosts)
 
 
 if __name__ == "__main__":

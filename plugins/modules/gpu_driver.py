@@ -137,12 +137,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._driver import _install
-from ..module_utils._module import run_module
+from ..module_utils._components.driver import install
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("gpu_driver", _install.OPTIONS, _install.run)
+    run_module("gpu_driver", install.OPTIONS, install.run)
 
 
 if __name__ == "__main__":

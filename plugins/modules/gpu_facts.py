@@ -92,19 +92,22 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _options, _probe
-from ..module_utils._errors import StackError, from_os_error
+from ..module_utils._base import options
+from ..module_utils._base.errors import StackError, from_os_error
+from ..module_utils._operations import probe
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec={**_probe.OPTIONS, **_options.CONTEXT}, supports_check_mode=True)
+    module = AnsibleModule(argument_spec={**probe.OPTIONS, **options.CONTEXT}, supports_check_mode=True)
     context = json.loads(module.params["_context"] or "{}")
     try:
         if "pip_survey" in context:
-            from ..module_utils import _pip_survey  # Only here, since a converged host pays for every import.
+            from ..module_utils._operations import (
+                pip_survey,  # Only here, since a converged host pays for every import.
+            )
 
-            module.exit_json(pip_survey=_pip_survey.survey(module.params, **context["pip_survey"]))
-        module.exit_json(facts=_probe.probe(module.params, context.get("questions", {})))
+            module.exit_json(pip_survey=pip_survey.survey(module.params, **context["pip_survey"]))
+        module.exit_json(facts=probe.probe(module.params, context.get("questions", {})))
     except StackError as error:
         module.exit_json(error=error.to_dict())
     except OSError as error:

@@ -53,12 +53,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._platforms import _adoption
+from ..module_utils._components.platform import adoption
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("gpu_platform", _adoption.OPTIONS, _adoption.run)
+    run_module("gpu_platform", adoption.OPTIONS, adoption.run)
 
 
 if __name__ == "__main__":

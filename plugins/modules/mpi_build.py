@@ -69,12 +69,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._mpi import _building
+from ..module_utils._components.mpi import building
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("mpi_build", _building.OPTIONS, _building.run)
+    run_module("mpi_build", building.OPTIONS, building.run)
 
 
 if __name__ == "__main__":

@@ -86,12 +86,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._mpi import _installation
+from ..module_utils._components.mpi import installation
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("mpi_install", _installation.OPTIONS, _installation.run)
+    run_module("mpi_install", installation.OPTIONS, installation.run)
 
 
 if __name__ == "__main__":

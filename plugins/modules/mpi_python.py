@@ -50,12 +50,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._mpi import _python
+from ..module_utils._components.mpi import python
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("mpi_python", _python.OPTIONS, _python.run)
+    run_module("mpi_python", python.OPTIONS, python.run)
 
 
 if __name__ == "__main__":

@@ -94,12 +94,12 @@ other_copies:
       type: str
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._nvidia import _libraries
+from ..module_utils._components.nvidia import libraries
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("nvidia_library", _libraries.OPTIONS, _libraries.run)
+    run_module("nvidia_library", libraries.OPTIONS, libraries.run)
 
 
 if __name__ == "__main__":

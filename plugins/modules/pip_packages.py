@@ -77,12 +77,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils import _pip_packages
-from ..module_utils._module import run_module
+from ..module_utils._components import pip_packages
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("pip_packages", _pip_packages.OPTIONS, _pip_packages.run)
+    run_module("pip_packages", pip_packages.OPTIONS, pip_packages.run)
 
 
 if __name__ == "__main__":

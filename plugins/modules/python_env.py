@@ -66,12 +66,12 @@ python:
   sample: /usr/local/gpufleet/venv/bin/python
 """
 
-from ..module_utils import _python_env
-from ..module_utils._module import run_module
+from ..module_utils._components import python_env
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("python_env", _python_env.OPTIONS, _python_env.run)
+    run_module("python_env", python_env.OPTIONS, python_env.run)
 
 
 if __name__ == "__main__":

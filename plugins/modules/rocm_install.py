@@ -79,12 +79,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._rocm import _installing
+from ..module_utils._components.rocm import installing
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("rocm_install", _installing.OPTIONS, _installing.run)
+    run_module("rocm_install", installing.OPTIONS, installing.run)
 
 
 if __name__ == "__main__":

@@ -94,12 +94,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._rccl import _installing
+from ..module_utils._components.rccl import installing
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("rocm_rccl", _installing.OPTIONS, _installing.run)
+    run_module("rocm_rccl", installing.OPTIONS, installing.run)
 
 
 if __name__ == "__main__":

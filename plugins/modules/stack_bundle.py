@@ -46,12 +46,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils import _supplies
-from ..module_utils._module import run_module
+from ..module_utils._operations import bundle
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_bundle", _supplies.OPTIONS, _supplies.run)
+    run_module("stack_bundle", bundle.OPTIONS, bundle.run)
 
 
 if __name__ == "__main__":

@@ -47,12 +47,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils import _environment
-from ..module_utils._module import run_module
+from ..module_utils._operations import environment
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_environment", _environment.OPTIONS, _environment.run)
+    run_module("stack_environment", environment.OPTIONS, environment.run)
 
 
 if __name__ == "__main__":

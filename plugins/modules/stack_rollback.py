@@ -56,12 +56,12 @@ runs:
   elements: str
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._rollback import _operation
+from ..module_utils._operations.rollback import operation
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_rollback", _operation.OPTIONS, _operation.run)
+    run_module("stack_rollback", operation.OPTIONS, operation.run)
 
 
 if __name__ == "__main__":

@@ -56,12 +56,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._seal import _operation
+from ..module_utils._operations.seal import operation
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_seal", _operation.OPTIONS, _operation.run)
+    run_module("stack_seal", operation.OPTIONS, operation.run)
 
 
 if __name__ == "__main__":

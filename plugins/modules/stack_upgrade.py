@@ -89,12 +89,12 @@ progress:
   type: dict
 """
 
-from ..module_utils._fleet import _upgrade
-from ..module_utils._module import run_module
+from ..module_utils._operations import upgrade
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_upgrade", _upgrade.OPTIONS, _upgrade.run)
+    run_module("stack_upgrade", upgrade.OPTIONS, upgrade.run)
 
 
 if __name__ == "__main__":

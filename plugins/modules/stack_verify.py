@@ -59,12 +59,13 @@ stack:
   type: dict
 """
 
-from ..module_utils import _proofs, _verify
-from ..module_utils._module import run_module
+from ..module_utils._components import registry
+from ..module_utils._operations import verify
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_verify", _verify.OPTIONS, lambda session: _verify.run(session, _proofs.ALL))
+    run_module("stack_verify", verify.OPTIONS, lambda session: verify.run(session, registry.ALL))
 
 
 if __name__ == "__main__":

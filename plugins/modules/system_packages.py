@@ -54,12 +54,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._system_packages import _declared
+from ..module_utils._components import system_packages
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("system_packages", _declared.OPTIONS, _declared.run)
+    run_module("system_packages", system_packages.OPTIONS, system_packages.run)
 
 
 if __name__ == "__main__":

@@ -112,12 +112,12 @@ other_copies:
       type: str
 """
 
-from ..module_utils._module import run_module
-from ..module_utils._nvidia import _tensorrt
+from ..module_utils._components.nvidia import tensorrt
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("tensorrt_install", _tensorrt.OPTIONS, _tensorrt.run)
+    run_module("tensorrt_install", tensorrt.OPTIONS, tensorrt.run)
 
 
 if __name__ == "__main__":

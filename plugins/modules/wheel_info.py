@@ -114,12 +114,12 @@ runs_on:
   type: dict
 """
 
-from ..module_utils._inspect import _info
-from ..module_utils._module import run_module
+from ..module_utils._operations import wheel_info
+from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("wheel_info", _info.OPTIONS, _info.on_host)
+    run_module("wheel_info", wheel_info.OPTIONS, wheel_info.on_host)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._versions import fields
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog, load_yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import Problems
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog, load_yaml
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
 
 from .results import InputError, Problem
 

@@ -81,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _refuse(problems: Sequence[Problem], as_json: bool) -> None:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact
+    from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
 
     from ._terminal.text import printable
 

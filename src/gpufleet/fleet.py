@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
 
 from ._engine import inventory as _inventory
 from ._engine import playbook as _playbook

@@ -107,7 +107,7 @@ def _roles(context: click.Context, parameter: click.Parameter, lists: tuple[str,
     names = tuple(name.strip().lower() for each in lists for name in each.split(",") if name.strip())
     if not names or context.resilient_parsing:
         return names
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import did_you_mean
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import did_you_mean
 
     from ._engine.settings import collection_folder
 

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _conda
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
 from support.commands import program
 from support.conda import write_channel
 from support.servers import FileServer
@@ -19,7 +19,7 @@ def test_a_series_means_its_newest_release_and_a_password_is_stored_nowhere(tmp_
     with FileServer(tmp_path / "served", auth=("robot", "channel-secret")) as server:
         channel = f"{server.url}/own".replace("://", "://robot:channel-secret@")
         params = {"prefix": str(tmp_path / "prefix"), "work_dir": str(tmp_path / "work"), "channels": [channel]}
-        _conda.create(Session("conda", params, {}), tmp_path / "prefix/conda", ["mpi=4.1=*h*_*"], [channel])
+        conda.create(Session("conda", params, {}), tmp_path / "prefix/conda", ["mpi=4.1=*h*_*"], [channel])
     assert (tmp_path / "prefix/conda/version").read_text() == "4.1.6"
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"channel-secret" in path.read_bytes()] == []
 

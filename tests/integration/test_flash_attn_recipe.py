@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import cuda
 from support.command_line import document
 from support.roots import write_files

@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 import zstandard
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import binaries
 from support.commands import execute
 from support.cuda import conda_toolkit

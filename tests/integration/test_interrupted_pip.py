@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _pip
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import pip as _pip
 from support.commands import execute
 from support.nvidia_libraries import write_wheel
 from support.projects import light_python

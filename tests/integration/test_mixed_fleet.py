@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import platforms, ported, rccl
 from support.stacks import in_stack, runfile_options
 

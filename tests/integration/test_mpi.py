@@ -67,7 +67,9 @@ def test_the_systems_open_mpi_runs_as_root_whatever_the_alternatives_say(mpi_hos
     assert "/usr/local/lib/libmpi.so.12 leads to" in " ".join(run.output.split())
     assert two_ranks(host) == ["0/2", "1/2"]
     # The trap itself: the other launcher starts two ranks that each think they are alone, and succeeds.
-    assert in_stack(host, "mpiexec.mpich -n 2 python /ranks.py 2> /dev/null | xargs") == "0/1 0/1"
+    # Each gets a temporary folder, since two lone ranks race to make Open MPI's session folder in a shared one.
+    alone = "sh -c 'TMPDIR=$(mktemp -d) python /ranks.py'"
+    assert in_stack(host, f"mpiexec.mpich -n 2 {alone} | xargs") == "0/1 0/1"
 
     host.write(
         "/usr/local/mpi/bin/mpiexec",

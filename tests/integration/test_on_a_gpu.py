@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
 from support.playbooks import REPOSITORY
 
-pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not _gpus.usable(), reason="this machine has no GPU")]
+pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not gpus.usable(), reason="this machine has no GPU")]
 
 
 def kernel_checks(run):

@@ -6,9 +6,10 @@ from textwrap import dedent
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._package_tests import _run, _text
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import run as _run
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text as _text
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from support.roots import write_files
 
 CRASHING = """

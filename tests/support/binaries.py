@@ -14,7 +14,7 @@ from pathlib import Path
 
 import zstandard
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._content import Content, FileContent
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.content import Content, FileContent
 
 COMPILED = Path(__file__).parents[1] / "fixtures" / "device_code"
 Files = Mapping[str, bytes | str]

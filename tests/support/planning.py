@@ -4,9 +4,9 @@ import copy
 import functools
 import tempfile
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _probe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planner import Plan, make_plan, questions_for
+from ansible_collections.gpufleet.stack.plugins.module_utils._operations import probe
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import Plan, make_plan, questions_for
 
 ROOMY = {"exists": True, "writable": True, "free": 1 << 40, "device": 1, "noexec": False}
 
@@ -14,7 +14,7 @@ ROOMY = {"exists": True, "writable": True, "free": 1 << 40, "device": 1, "noexec
 @functools.cache
 def _real_facts() -> dict:
     with tempfile.TemporaryDirectory() as folder:
-        return _probe.probe({**dict.fromkeys(_probe.OPTIONS), "prefix": folder, "work_dir": folder}, {})
+        return probe.probe({**dict.fromkeys(probe.OPTIONS), "prefix": folder, "work_dir": folder}, {})
 
 
 def facts(*receipts: dict, **changes) -> dict:

@@ -12,9 +12,9 @@ import click
 import yaml
 
 import gpufleet
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import _report
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._catalog import read_failures
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import report
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.catalog import read_failures
 from gpufleet import cli
 from gpufleet._specs import documentation
 
@@ -124,7 +124,7 @@ def _documents():
     yield "json of a fleet", _keys(gpufleet.Result({"NAME": host}).to_dict())
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel.ptx").write_text(".version 8.5\n.target sm_80\n")
-        yield "json of inspect", (key for key in _keys(_report.inspect(folder)) if not re.search(r"_\d+$", key))
+        yield "json of inspect", (key for key in _keys(report.inspect(folder)) if not re.search(r"_\d+$", key))
 
 
 def _problems():

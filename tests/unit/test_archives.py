@@ -7,8 +7,8 @@ import tarfile
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._archives import unpack
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.archives import unpack
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 
 
 def make_tar(path, *members):

@@ -7,17 +7,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _pip
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _archive, _patches, _pep517, _produce
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._build_venv import BuildVenv
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._shelf import Product, Shelf
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import Source, Spec
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._tree import Tree
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import sha256_file
-from ansible_collections.gpufleet.stack.plugins.module_utils._process import Completed
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._wheel import _installing
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_file
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, patches, pep517, produce
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.build_venv import BuildVenv
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import Product, Shelf
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Source, Spec
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.tree import Tree
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.wheel import installing
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import pip
 from support.commands import execute
 from support.roots import write_files
 
@@ -36,7 +36,7 @@ class TestVenv:
     def provide(self, session, tmp_path, monkeypatch):
         """Notes what pip is asked for, which takes a second each time."""
         self.asked, self.visible = [], tmp_path / "env/lib/python3/site-packages"
-        monkeypatch.setattr(_pip, "run", lambda *call: self.asked.append(call[2][3:]) or Completed(0, ""))
+        monkeypatch.setattr(pip, "run", lambda *call: self.asked.append(call[2][3:]) or Completed(0, ""))
 
         def provide(*requirements):
             venv = BuildVenv(session, {"executable": sys.executable, "version": "3"}, ["p"], [str(self.visible)])
@@ -92,14 +92,14 @@ def test_every_edit_of_a_tree_is_kept(session):
 
 def test_a_native_dependency_that_lost_a_file_is_unpacked_again(session, tmp_path, monkeypatch):
     write_files(tmp_path / "built", {"lib/a.a": "a", "include/a.h": "h"})
-    _archive.pack_folder(tmp_path / "built", tmp_path / "a.tar.gz")
+    archive.pack_folder(tmp_path / "built", tmp_path / "a.tar.gz")
     products = [Product(tmp_path / "a.tar.gz", {})] * 2
-    monkeypatch.setattr(_produce, "produce", lambda toolchain: products.pop())
+    monkeypatch.setattr(produce, "produce", lambda toolchain: products.pop())
     toolchain = SimpleNamespace(session=session, spec=SPEC, key="k")
 
-    (_produce._unpacked(toolchain) / "include/a.h").unlink()
+    (produce._unpacked(toolchain) / "include/a.h").unlink()
 
-    assert [(_produce._unpacked(toolchain) / "include/a.h").read_text() for _ in range(2)] == ["h", "h"]
+    assert [(produce._unpacked(toolchain) / "include/a.h").read_text() for _ in range(2)] == ["h", "h"]
 
 
 @pytest.mark.parametrize("has_patch", [True, False], ids=["patch", "git"])
@@ -108,7 +108,7 @@ def test_a_patch_goes_into_an_editable_source_once(session, tmp_path, monkeypatc
     text = "--- a/file\n+++ b/file\n@@ -2,3 +2,5 @@\n 2\n 3\n }\n+added\n+}\n"
     write_files(tmp_path / "p", {"file": "1\n2\n3\n}\n"})
     for _ in range(2):
-        _patches.apply(
+        patches.apply(
             session, Spec("p", "wheel", SPEC.source, patches=[{"name": "a.patch", "text": text}]), tmp_path / "p"
         )
     assert (tmp_path / "p/file").read_text() == "1\n2\n3\n}\nadded\n}\n"
@@ -118,7 +118,7 @@ def test_a_backend_may_spawn_processes(tmp_path):
     backend = "import multiprocessing\ndef build_wheel():\n    child = multiprocessing.get_context('spawn').Process()\n"
     write_files(tmp_path, {"backend.py": f"{backend}    child.start()\n    child.join()\n    return child.exitcode\n"})
     system, answer = {"build-backend": "backend", "backend-path": ["."]}, tmp_path / "answer.json"
-    execute(*_pep517.hook_command(sys.executable, system, "build_wheel", [], answer), cwd=tmp_path)
+    execute(*pep517.hook_command(sys.executable, system, "build_wheel", [], answer), cwd=tmp_path)
     assert json.loads(answer.read_text()) == 0
 
 
@@ -131,7 +131,7 @@ def test_rollback_installs_no_damaged_wheel(session, tmp_path):
         .file
     )
     receipt = SimpleNamespace(details={"wheel": str(file), "sha256": "of an earlier build of this key", "python": None})
-    _installing.restore(session, receipt)
+    installing.restore(session, receipt)
     file.write_text("wheal")
     with pytest.raises(StackError, match="is damaged"):
-        _installing.restore(session, receipt)
+        installing.restore(session, receipt)

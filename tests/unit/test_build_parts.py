@@ -8,16 +8,16 @@ import zipfile
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _mounts
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _failures, _finishing, _runner
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._shelf import Shelf
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._wheel_file import Wheel
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import sha256_file
-from ansible_collections.gpufleet.stack.plugins.module_utils._process import Completed
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import command_error
-from ansible_collections.gpufleet.stack.plugins.module_utils._wheel import _index
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._building import _claims
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_file
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import failures, finishing, runner
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import Shelf
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.wheel import index
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import mounts
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import command_error
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import claims
 
 GIB = 1 << 30
 
@@ -35,12 +35,12 @@ def make_wheel(folder, files, version="1.0"):
 
 @pytest.mark.parametrize(("cpus", "gib", "per_job", "jobs"), [(14, 45, 9, 5), (4, 512, 2, 4), (64, 1, 9, 1)])
 def test_jobs_fit_both_cores_and_memory(cpus, gib, per_job, jobs):
-    assert _runner.fitting_jobs(cpus, gib * GIB, per_job) == jobs
+    assert runner.fitting_jobs(cpus, gib * GIB, per_job) == jobs
 
 
 @pytest.mark.parametrize(("slurm", "gib"), [("", 16), ("TRES=cpu=8,mem=1.50G,node=1", 1.5), ("TRES=cpu=8,mem=1M", 16)])
 def test_a_launcher_grants_the_least_of_what_it_names(slurm, gib):
-    assert _runner.granted(f"0: cores: 8\nMemAvailable:   {16 << 20} kB\n{slurm}") == (8, gib * GIB)
+    assert runner.granted(f"0: cores: 8\nMemAvailable:   {16 << 20} kB\n{slurm}") == (8, gib * GIB)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_launcher_grants_the_least_of_what_it_names(slurm, gib):
     ],
 )
 def test_only_the_network_is_tried_again(output, retried):
-    assert _failures.is_network_failure(output) == retried
+    assert failures.is_network_failure(output) == retried
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_only_the_network_is_tried_again(output, retried):
 )
 def test_a_target_is_served_by_kernels_and_not_by_an_empty_cubin(target, by_jit, served):
     report = {"sass": ["sm_52", "sm_80"], "ptx": ["compute_70"], "gfx": ["gfx906"], "empty_archs": ["sm_52"]}
-    assert _finishing.unserved([target], report, by_jit) == ([] if served else [target])
+    assert finishing.unserved([target], report, by_jit) == ([] if served else [target])
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_of_two_wheels_with_one_name_the_index_lists_one_with_its_own_hash(tmp_p
     wheels = {key: make_wheel(tmp_path / key, ["a.py"], "1.0+cu126") for key in ("bb", "aa")}
     for key, file in wheels.items():
         shelf.add(file, {"key": key, "name": "my-pkg", "file": file.name, "sha256": sha256_file(file)})
-        _index.write(shelf.folder)
+        index.write(shelf.folder)
 
     page = (shelf.folder / "simple/my-pkg/index.html").read_text()
     assert page.count("href") == 1
@@ -116,10 +116,10 @@ class TestClaims:
     @pytest.fixture
     def hosts(self, tmp_path):
         self.waiting = threading.Event()
-        return [_claims.Claims(tmp_path, name, "wheel:p", lambda _: self.waiting.set()) for name in "ab"]
+        return [claims.Claims(tmp_path, name, "wheel:p", lambda _: self.waiting.set()) for name in "ab"]
 
     def test_a_host_waits_for_the_one_that_is_building(self, hosts, monkeypatch):
-        monkeypatch.setattr(_claims, "_SECONDS_TO_RETURN", 0.1)
+        monkeypatch.setattr(claims, "_SECONDS_TO_RETURN", 0.1)
         with hosts[0].present():
             assert hosts[0].take("k", "p", lambda: False)
             answers = iter([False, False, False, True])
@@ -127,7 +127,7 @@ class TestClaims:
         assert self.waiting.is_set()
 
     def test_the_claim_of_a_host_that_does_not_return_is_taken_over(self, hosts, monkeypatch):
-        monkeypatch.setattr(_claims, "_SECONDS_TO_RETURN", 0.1)
+        monkeypatch.setattr(claims, "_SECONDS_TO_RETURN", 0.1)
         assert [host.take("k", "p", lambda: False) for host in hosts] == [True, True]
 
     def test_a_compile_error_is_shared_in_its_run_alone_and_a_full_disk_never(self, hosts, monkeypatch):
@@ -137,7 +137,7 @@ class TestClaims:
         hosts[1].settle({"error": StackError("command-failed", "Broken.").to_dict(), "excerpt": "a.c:1: error: x"})
         with pytest.raises(StackError, match=r"built on b.*Broken"):
             hosts[0].take("k", "p", lambda: False)
-        monkeypatch.setattr(_claims, "RUN_ID", "next")
+        monkeypatch.setattr(claims, "RUN_ID", "next")
         assert hosts[0].take("k", "p", lambda: False)
         assert not self.waiting.is_set()
 
@@ -160,9 +160,9 @@ def test_one_folder_is_recognised_under_any_mount_point_and_local_disks_never():
     root = "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
     first = root + "30 20 0:40 / /my\\040apps rw shared:5 - nfs4 filer:/export/apps rw\n"
     second = root + "31 20 0:52 / /mnt rw - nfs filer:/export rw\n"
-    assert _mounts.locate("/my apps/gpu", first, "boot1") == _mounts.locate("/mnt/apps/gpu", second, "boot2")
-    assert _mounts.locate("/mnt/apps/gpu", second, "boot2") != _mounts.locate("/mnt/apps/cpu", second, "boot2")
-    assert _mounts.locate("/mnt2/gpu", second, "boot1") != _mounts.locate("/mnt2/gpu", second, "boot2")
+    assert mounts.locate("/my apps/gpu", first, "boot1") == mounts.locate("/mnt/apps/gpu", second, "boot2")
+    assert mounts.locate("/mnt/apps/gpu", second, "boot2") != mounts.locate("/mnt/apps/cpu", second, "boot2")
+    assert mounts.locate("/mnt2/gpu", second, "boot1") != mounts.locate("/mnt2/gpu", second, "boot2")
 
 
 def test_a_failures_headline_is_the_compilers_error_and_no_earlier_warning():

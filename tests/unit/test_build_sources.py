@@ -6,13 +6,14 @@ import tarfile
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _pip_settings
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _git, _sdists
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._folders import Folder
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._source_cache import SourceCache
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import Source
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import sha256_file
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_file
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import git as _git
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import sdists
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.folders import Folder
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import SourceCache
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Source
+from ansible_collections.gpufleet.stack.plugins.module_utils._net import pip_settings as _pip_settings
 from support import projects
 from support.commands import execute
 from support.package_index import publish
@@ -180,7 +181,7 @@ def test_the_newest_release_is_neither_a_preview_nor_yanked(file_server, require
     write_files(file_server.folder, {"simple/my-pkg/index.html": "\n".join(links)})
     settings = {"index-url": f"{file_server.url}/empty", "extra-index-url": f"{file_server.url}/simple/"}
 
-    link = _sdists.find(requirement, settings, {}, None)
+    link = sdists.find(requirement, settings, {}, None)
 
     if found == "1.11":
         assert link == (f"{file_server.url}/simple/my-pkg/my-pkg-1.11.zip", None, True)

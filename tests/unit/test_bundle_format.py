@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import _format
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import format as _format
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/bundles/format-1.tar"
 

@@ -9,8 +9,8 @@ import jsonschema
 import pytest
 import yaml
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
 from gpufleet import Fleet, cli
 from gpufleet._engine.settings import Settings
 from gpufleet._specs import documentation, schema

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _stand_ins
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._compiler_cache import CompilerCache
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import stand_ins
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.compiler_cache import CompilerCache
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import cuda, projects
 from support.commands import execute
 
@@ -28,8 +28,8 @@ def compile_in(tmp_path):
             os.utime(folder / name, (0, 0))
         env = {"PATH": f"{projects.build_tools()}:/usr/bin:/bin", "CCACHE_STATSLOG": str(log), **variables}
         cache = CompilerCache(str(projects.build_tools() / "ccache"), tmp_path / "cache", [])
-        corrections = _stand_ins.Corrections(targets, known=[75, 80, 90])
-        env = _stand_ins.enable(env, folder, str(cuda.runfile_tree() / "bin/nvcc"), cache, corrections)
+        corrections = stand_ins.Corrections(targets, known=[75, 80, 90])
+        env = stand_ins.enable(env, folder, str(cuda.runfile_tree() / "bin/nvcc"), cache, corrections)
         execute("sh", "-c", 'nvcc "$@"', "sh", "-c", folder / "a.cu", "-o", "a.o", *flags, cwd=folder, env=env)
         found = re.search(rb"text:(\w+)", (folder / "a.o").read_bytes()).group(1).decode()
         return "cache_hit" in log.read_text(), inspect(folder / "a.o")["sass"], found

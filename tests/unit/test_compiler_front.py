@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _gpu_targets
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _stand_ins
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._compiler_front import narrowed, raised
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms._languages import CUDA
+from ansible_collections.gpufleet.stack.plugins.module_utils._base import gpu_targets
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import stand_ins
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.compiler_front import narrowed, raised
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.languages import CUDA
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import cuda
 from support.commands import execute
 from support.roots import write_files
@@ -26,7 +26,7 @@ def gencode(*archs):
 
 def compiled(words, targets, variables=""):
     """As `VIRTUAL>CODE`."""
-    result = " ".join(narrowed(["nvcc", *words, "-c", "a.cu"], _gpu_targets.parse([targets]), KNOWN, variables))
+    result = " ".join(narrowed(["nvcc", *words, "-c", "a.cu"], gpu_targets.parse([targets]), KNOWN, variables))
     return " ".join(f"{virtual}>{code}" for virtual, code in re.findall(r"arch=compute_(\w+),code=(\w+)", result))
 
 
@@ -78,7 +78,7 @@ def test_what_ran_before_still_runs_and_nothing_else_changes(listed, targets, ot
     assert result[: len(others)] == others
     assert set(re.findall(r"code=(sm_\w+)", " ".join(narrowed(result, names, KNOWN)))) == set(codes)
     for name in names:
-        assert _gpu_targets.best_match(name, codes) or not _gpu_targets.best_match(name, [f"sm_{x}" for x in listed])
+        assert gpu_targets.best_match(name, codes) or not gpu_targets.best_match(name, [f"sm_{x}" for x in listed])
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,8 @@ def test_the_standard_is_raised_only_where_torchs_headers_are_in_reach(words, ex
 
 
 def test_ptx_survives_every_spelling():
-    targets = _gpu_targets.parse(["8.0;9.0;9.0+PTX"])
-    assert (targets, _gpu_targets.parse(targets)) == (["sm_80", "sm_90+ptx"],) * 2
+    targets = gpu_targets.parse(["8.0;9.0;9.0+PTX"])
+    assert (targets, gpu_targets.parse(targets)) == (["sm_80", "sm_90+ptx"],) * 2
     assert CUDA.variables(targets) == {"CUDAARCHS": "80;90", "TORCH_CUDA_ARCH_LIST": "8.0;9.0+PTX"}
     assert CUDA.flags(targets)[1:] == [f"-gencode=arch=compute_90,code={code}" for code in ("sm_90", "compute_90")]
 
@@ -123,8 +123,8 @@ set_target_properties(linked PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHI
 def test_cmake_links_device_code_for_the_target_and_keeps_what_one_file_needs(tmp_path):
     write_files(tmp_path, LINKED)
     nvcc = str(cuda.runfile_tree() / "bin/nvcc")
-    corrections = _stand_ins.Corrections(["sm_86"], KNOWN)
-    env = _stand_ins.enable({"PATH": os.defpath, "CUDACXX": nvcc}, tmp_path, nvcc, None, corrections)
+    corrections = stand_ins.Corrections(["sm_86"], KNOWN)
+    env = stand_ins.enable({"PATH": os.defpath, "CUDACXX": nvcc}, tmp_path, nvcc, None, corrections)
     execute("sh", "-c", "cmake -B build && cmake --build build", cwd=tmp_path, env=env)
     report = inspect(tmp_path / "build/liblinked.so")
     assert (report["sass"], report["ptx"], report["empty_archs"]) == (["sm_86", "sm_90a"], [], [])

@@ -2,11 +2,11 @@
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._cuda import _toolkit
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._gpu_targets import best_match
-from ansible_collections.gpufleet.stack.plugins.module_utils._receipts import Receipt
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.gpu_targets import best_match
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.cuda import toolkit
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.receipts import Receipt
 from support.nvidia_libraries import write_wheel
 from support.planning import changes, facts, plan, receipt
 
@@ -98,4 +98,4 @@ def test_a_component_that_pip_would_pass_over_is_refused(tmp_path, monkeypatch):
     params = {"prefix": str(tmp_path), "work_dir": str(tmp_path), "components": ["cublas", "cu_fft"]}
     session = Session("test", params, {"data": {"pip": ["cuda-toolkit[crt,cublas,cu_fft]==13.0.1"]}})
     with pytest.raises(StackError, match=r"have no cu_fft\."):
-        _toolkit._from_pip(session, Receipt("cuda-13.0.1", "cuda", "13.0.1", str(tmp_path / "cuda")))
+        toolkit._from_pip(session, Receipt("cuda-13.0.1", "cuda", "13.0.1", str(tmp_path / "cuda")))

@@ -13,10 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._known_failures import Diagnosis, KnownFailures
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._log_text import BLOCK_SIZE
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._sieve import Sieve
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._signs import Phrase
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import Diagnosis, KnownFailures
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import BLOCK_SIZE
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.sieve import Sieve
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.signs import Phrase
 
 ROOT = Path(__file__).parents[2]
 KNOWN = KnownFailures.load([ROOT / "catalog"])

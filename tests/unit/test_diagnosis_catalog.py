@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._known_failures import KnownFailures
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import KnownFailures
 
 CATALOG = Path(__file__).parents[2] / "catalog"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._catalog import read_failures
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._known_failures import KnownFailures
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.catalog import read_failures
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import KnownFailures
 
 CATALOG = Path(__file__).parents[2] / "catalog"
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _download, _http, _network
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._net import download, http, network
 from support.servers import FileServer, ProxyServer
 
 CONTENT = random.Random(1).randbytes(300_000)
@@ -15,7 +15,7 @@ SHA256 = hashlib.sha256(CONTENT).hexdigest()
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(_download, "sleep", taken.append)
+    monkeypatch.setattr(download, "sleep", taken.append)
     return taken
 
 
@@ -33,7 +33,7 @@ def url(file_server, source):
 @pytest.fixture
 def fetch(tmp_path):
     def run(url, sha256=SHA256, env=None):
-        return _download.DownloadCache(tmp_path / "cache").fetch(url, sha256, [url], env or {})
+        return download.DownloadCache(tmp_path / "cache").fetch(url, sha256, [url], env or {})
 
     return run
 
@@ -61,13 +61,13 @@ def test_a_note_that_a_power_cut_damaged_stops_nothing(file_server, url, fetch, 
         [note] = tmp_path.rglob("incoming/*.json")
         note.write_bytes(bytes(20))
 
-    monkeypatch.setattr(_download, "sleep", damage_the_note)
+    monkeypatch.setattr(download, "sleep", damage_the_note)
     file_server.fault(url, times=1, cut_after=1000)
     assert fetch(url).read_bytes() == CONTENT
 
 
 def test_a_stalled_download_resumes(file_server, url, fetch, monkeypatch):
-    monkeypatch.setattr(_http, "_STALL_SECONDS", 0.5)
+    monkeypatch.setattr(http, "_STALL_SECONDS", 0.5)
     file_server.fault(url, times=1, stall_after=70_000)
     assert fetch(url).read_bytes() == CONTENT
     assert ranges(file_server)[-1] == "bytes=70000-"
@@ -84,7 +84,7 @@ def test_halves_of_two_files_are_never_joined(file_server, url, fetch, source, m
         source.write_bytes(CONTENT[::-1])
         os.utime(source, (1, 1))
 
-    monkeypatch.setattr(_download, "sleep", replace_the_file)
+    monkeypatch.setattr(download, "sleep", replace_the_file)
     file_server.fault(url, times=1, cut_after=1000)
     assert fetch(url, None).read_bytes() == CONTENT[::-1]
 
@@ -119,9 +119,9 @@ def test_credentials_do_not_follow_a_redirect_and_are_not_shown(tmp_path, file_s
 def test_the_proxy_is_used_unless_the_host_is_exempt(tmp_path, url, fetch):
     with ProxyServer(auth=("me", "pass")) as proxy:
         settings = {"url": proxy.url.replace("://", "://me:pass@")}
-        fetch(url, env=_network.environment({}, {"proxy": settings}, None, tmp_path)).unlink()
+        fetch(url, env=network.environment({}, {"proxy": settings}, None, tmp_path)).unlink()
         assert [path for _, path, _ in proxy.requests] == [url]
-        fetch(url, env=_network.environment({}, {"proxy": {**settings, "no_proxy": ["127.0.0.1"]}}, None, tmp_path))
+        fetch(url, env=network.environment({}, {"proxy": {**settings, "no_proxy": ["127.0.0.1"]}}, None, tmp_path))
         assert len(proxy.requests) == 1
 
 
@@ -129,11 +129,11 @@ def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path, source, fetch):
     with FileServer(tmp_path, tls=True) as server:
         with pytest.raises(StackError, match=r"CERTIFICATE_VERIFY_FAILED.*gpufleet_ca_file"):
             fetch(f"{server.url}/file.bin")
-        env = _network.environment({}, {}, server.ca_file.read_text(), tmp_path)
+        env = network.environment({}, {}, server.ca_file.read_text(), tmp_path)
         assert fetch(f"{server.url}/file.bin", env=env).read_bytes() == CONTENT
 
 
 def test_the_longest_matching_mirror_wins():
     mirrors = {"https://a/": ["https://m/"], "https://a/b/": ["https://one/", "https://two/"]}
-    assert _network.addresses("https://a/b/c", mirrors) == ["https://one/c", "https://two/c"]
-    assert _network.addresses("https://other/c", mirrors) == ["https://other/c"]
+    assert network.addresses("https://a/b/c", mirrors) == ["https://one/c", "https://two/c"]
+    assert network.addresses("https://other/c", mirrors) == ["https://other/c"]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._driver import _status
-from ansible_collections.gpufleet.stack.plugins.module_utils._driver._package_set import replaced
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planner import make_plan, questions_for
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.driver.package_set import replaced
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import driver_status
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan, questions_for
 from support import planning
 
 INSTALLED = "550.54.15"
@@ -162,7 +162,7 @@ def test_in_a_container_the_hosts_driver_counts_for_cuda():
 def test_the_controllers_own_machine_is_never_rebooted():
     facts = host(installed=INSTALLED, loaded="535.104.05")
     elsewhere = setup(plan({"driver": {}, "reboot": True}, facts))
-    facts["driver_status"]["boot_id"] = _status.boot_id()
+    facts["driver_status"]["boot_id"] = driver_status.boot_id()
     here = setup(plan({"driver": {}, "reboot": True}, facts))
 
     assert (elsewhere["may_reboot"], here["may_reboot"]) == (True, False)

@@ -2,8 +2,8 @@ import struct
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._content import PAGE_SIZE, Malformed
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._elf import Elf
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.content import PAGE_SIZE, Malformed
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.elf import Elf
 from support.binaries import content_of, elf
 
 LIBRARY = elf({".nv_fatbin": b"12345"}, needed=["libcudart.so.12", "libc.so.6"], soname="libx.so.1", runpath="/a:/b")

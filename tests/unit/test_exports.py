@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._exports import Exports
-from ansible_collections.gpufleet.stack.plugins.module_utils._receipts import Receipt
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact, secrets_in
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact, secrets_in
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.exports import Exports
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.receipts import Receipt
 
 NAMES = st.text("ab *?[]$()`'\"\\{}模型", min_size=1, max_size=10)
 

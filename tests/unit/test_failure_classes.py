@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._package_tests._classes import classify, message_of
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests.classes import classify, message_of
 
 
 @pytest.mark.parametrize(

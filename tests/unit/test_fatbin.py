@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._fatbin import (
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.fatbin import (
     Broken,
     Image,
     read_container,

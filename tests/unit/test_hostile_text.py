@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.gpufleet.stack.plugins import action
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import Problems
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planner import make_plan
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._steps import Request
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.steps import Request
 from support.planning import facts
 
 HOSTILE = ("1/../../x", "1'; touch x; '", '1" x', "1$(touch x)", "1{{ 7 * 7 }}")

@@ -4,11 +4,11 @@ from io import BytesIO
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._known_failures import KnownFailures
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import Problems, plain
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems, plain
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import KnownFailures
 
 SHA256 = "ab" * 32
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._binary import read_binary
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._content import (
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.binary import read_binary
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.content import (
     CACHED_PAGES,
     PAGE_SIZE,
     StreamContent,
 )
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support.binaries import Files, bundle, compiled, content_of, cuda_library, elf, fatbin, hip_library, sdist, wheel
 
 LOADER = elf({".rodata": b"cannot dlopen libcuda.so.1\0"}, symbols=["dlopen"])

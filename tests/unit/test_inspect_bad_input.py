@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import _members, _zip
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import members
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import zip as _zip
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support.binaries import cuda_library, elf, fatbin, sdist, wheel
 
 NOISY_LIBRARY = elf({".nv_fatbin": fatbin("sm_80", payload=random.Random(0).randbytes(600_000))})
@@ -128,7 +129,7 @@ def test_refuses_a_tar_bomb_by_its_header(tmp_path: Path) -> None:
 
 
 def test_refuses_too_many_members_before_loading_the_directory(tmp_path: Path) -> None:
-    count = _members.MAX_MEMBERS + 1
+    count = members.MAX_MEMBERS + 1
     end_record_64 = struct.pack("<4sQHHIIQQQQ", b"PK\x06\x06", 44, 45, 45, 0, 0, count, count, 0, 0)
     locator = struct.pack("<4sIQI", b"PK\x06\x07", 0, 0, 1)
     (tmp_path / "a.whl").write_bytes(end_record_64 + locator + b"PK\x05\x06" + bytes(18))
@@ -137,6 +138,6 @@ def test_refuses_too_many_members_before_loading_the_directory(tmp_path: Path) -
 
 
 def test_counts_members_of_every_kind_of_input(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(_members, "MAX_MEMBERS", 1)
+    monkeypatch.setattr(members, "MAX_MEMBERS", 1)
     for path in (wheel(tmp_path, {}), sdist(tmp_path, {"a": ""}), tmp_path):
         assert refusal(path).id == "input-too-large"

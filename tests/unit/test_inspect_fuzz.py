@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._binary import read_binary
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.binary import read_binary
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import binaries
 from support.binaries import bundle, compiled, compressed_bundle, content_of, elf, fatbin
 from support.verdicts import runs_on

@@ -3,7 +3,7 @@ import pytest
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._versions import fields
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields
 from gpufleet._porting import ansible_yaml
 from gpufleet._porting.local_build import source_options
 from support.roots import write_files

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms import _discovery
-from ansible_collections.gpufleet.stack.plugins.module_utils._torch._builds import TorchBuild
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import discovery
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.torch_builds import TorchBuild
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from gpufleet._porting.local_toolkit import Needs, choose
 from support import cuda
 from support.roots import write_files
@@ -18,11 +18,11 @@ def machine(tmp_path, monkeypatch):
     write_files(tmp_path, {"bin/nvcc": f'#!/bin/sh\nexec {cuda.runfile_tree()}/bin/nvcc "$@"\n'})
     (tmp_path / "bin/nvcc").chmod(0o755)
     monkeypatch.setattr(os, "environ", {"PATH": f"{tmp_path}/bin:/usr/bin:/bin"})
-    monkeypatch.setattr(_discovery, "_USUAL", ())
+    monkeypatch.setattr(discovery, "_USUAL", ())
 
 
 def test_a_script_that_calls_nvcc_leads_to_the_real_toolkit():
-    assert _discovery.find_all(os.environ)[0].home == str(cuda.runfile_tree())
+    assert discovery.find_all(os.environ)[0].home == str(cuda.runfile_tree())
 
 
 @pytest.mark.parametrize(

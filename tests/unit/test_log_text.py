@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._log_text import plain, read_blocks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import plain, read_blocks
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 lines = st.lists(st.text("abcXYZ :/.-'", max_size=40).map("word {}".format), min_size=1, max_size=30)

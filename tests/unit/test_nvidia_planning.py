@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._nvidia._products import PRODUCTS, header_version
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.nvidia.products import PRODUCTS, header_version
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from support.planning import changes, facts, plan, receipt
 
 ARCHES = {"x86_64": "x86_64", "sbsa": "aarch64"}

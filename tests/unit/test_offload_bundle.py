@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._content import Malformed
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._elf import Elf
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._offload_bundle import (
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.content import Malformed
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.elf import Elf
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.offload_bundle import (
     read_bundle,
     read_code_object,
     read_compressed_bundle,

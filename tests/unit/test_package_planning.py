@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _conda
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._system_packages import _query
-from ansible_collections.gpufleet.stack.plugins.module_utils._system_packages._query import Package
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planner import make_plan
-from ansible_collections.gpufleet.stack.plugins.plugin_utils.components import tools
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import package_query
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.package_query import Package
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._components import tools
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan
 from support.planning import changes, facts, plan, receipt
 
 PYTHON = {"version": "3.11.2", "executable": "/usr/bin/python3", "ensurepip": True, "headers": True}
@@ -56,15 +56,21 @@ def test_a_package_is_never_an_option_a_path_or_a_removal(text):
 
 def test_only_packages_that_are_fully_installed_count():
     listing = "rc \tgone\t1\t\niU \thalf\t1\t\nhi \theld\t2\t\nii \treal\t3\tvirtual (= 3), other\n"
-    found = _query.parse([listing], ["gone", "half", "held", "virtual"])
+    found = package_query.parse([listing], ["gone", "half", "held", "virtual"])
     assert found == {"held": ("held", "2", True), "virtual": ("real", "3", False)}
-    assert list(_query.parse([listing, "iHR\tcut\t1\t"], ["gone", "half", "cut"], partly=True)) == ["half", "cut"]
+    assert list(package_query.parse([listing, "iHR\tcut\t1\t"], ["gone", "half", "cut"], partly=True)) == [
+        "half",
+        "cut",
+    ]
 
 
 def test_the_locks_of_dnf_4_and_5_are_read():
     listing = "".join(f"ii \t{name}\t1-1\t\n" for name in ("four", "five", "free"))
     locks = 'four-0:1-1.*\nversion = "1.0"\n[[packages]]\nname = "five"  # kept\n'
-    assert [name for name, each in _query.parse([listing, locks], ["f*"]).items() if each.held] == ["four", "five"]
+    assert [name for name, each in package_query.parse([listing, locks], ["f*"]).items() if each.held] == [
+        "four",
+        "five",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +176,7 @@ def test_root_may_launch_only_in_a_container_unless_asked(container, asked, allo
 
 def test_channels_follow_mirrors_in_order():
     mirrors = {"https://conda.example/conda-forge/": ["https://a/", "https://b/"]}
-    assert _conda.channel_choices(["conda-forge", "own"], mirrors) == [["https://a/", "own"], ["https://b/", "own"]]
+    assert conda.channel_choices(["conda-forge", "own"], mirrors) == [["https://a/", "own"], ["https://b/", "own"]]
 
 
 def test_a_package_that_two_steps_name_is_verified_by_the_later_one():

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._pip_settings import main_index, pip_settings
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.pip_settings import main_index, pip_settings
 from support.commands import execute
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._versions import fields
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import Problems
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
 from support.planning import changes, facts, plan, receipt
 
 RUNFILES = Catalog().table("cuda/runfiles", "version", "arch")

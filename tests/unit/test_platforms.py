@@ -6,19 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _site_environment
-from ansible_collections.gpufleet.stack.plugins.module_utils._distributions import Distribution
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._exports import Exports
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms import (
-    _adoption,
-    _discovery,
-    _topology,
-    _vendor_builds,
-)
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms._description import Platform
-from ansible_collections.gpufleet.stack.plugins.module_utils._receipts import Receipt
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.platform import adoption
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import site_environment
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import discovery, topology
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.distributions import Distribution
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.exports import Exports
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.receipts import Receipt
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import vendor_builds
 from support import binaries
 from support.commands import execute
 from support.planning import changes, facts, plan, receipt
@@ -36,7 +33,7 @@ PPU = Platform("ppu", "/usr/local/PPU_SDK", "1.4.2", "/usr/local/PPU_SDK/CUDA_SD
 
 
 def first_found(env=None, named=()):
-    return _discovery.find_all({"PATH": "/nowhere", **(env or {})}, map(str, named), ())[0]
+    return discovery.find_all({"PATH": "/nowhere", **(env or {})}, map(str, named), ())[0]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +66,7 @@ def test_a_cuda_home_that_leads_into_the_ppu_sdk_is_not_nvidias(tmp_path):
 def test_a_loaded_rocm_outranks_the_one_that_the_stack_used_before(tmp_path):
     for name in ("old", "new"):
         write_files(tmp_path / name, HIP)
-    found = _discovery.find_all({"ROCM_PATH": f"{tmp_path}/new"}, (), (), [f"{tmp_path}/old"])
+    found = discovery.find_all({"ROCM_PATH": f"{tmp_path}/new"}, (), (), [f"{tmp_path}/old"])
     assert [os.path.basename(each.path) for each in found[:2]] == ["new", "old"]
 
 
@@ -86,7 +83,7 @@ def test_a_loaded_rocm_outranks_the_one_that_the_stack_used_before(tmp_path):
     ],
 )
 def test_the_choice_among_several(declared, vendor, targets, expected):
-    assert _discovery.choose([CUDA, ROCM, OLD_ROCM, DTK, PPU], declared, [{"vendor": vendor}], targets) == expected
+    assert discovery.choose([CUDA, ROCM, OLD_ROCM, DTK, PPU], declared, [{"vendor": vendor}], targets) == expected
 
 
 def test_a_declared_platform_that_is_missing_is_a_problem_that_lists_the_others():
@@ -124,7 +121,7 @@ def test_targets_come_from_the_kernels_topology(tmp_path):
     }
     write_files(tmp_path, nodes)
     gpus = [{"vendor": "amd", "address": f"0000:{bus}:00.0", "arch": None} for bus in ("03", "c1")]
-    _topology.add_targets(gpus, str(tmp_path))
+    topology.add_targets(gpus, str(tmp_path))
     assert [(gpu["vendor"], gpu["arch"]) for gpu in gpus] == [
         ("amd", "gfx1101"),
         ("amd", "gfx90a"),
@@ -135,7 +132,7 @@ def test_targets_come_from_the_kernels_topology(tmp_path):
 @given(st.text())
 def test_a_module_entry_is_read_or_refused(entry):
     try:
-        commands = _site_environment.commands_of(entry)
+        commands = site_environment.commands_of(entry)
     except StackError:
         return
     assert all(not word.startswith("-") for command in commands for word in command)
@@ -159,7 +156,7 @@ def test_a_label_alone_does_not_tell_the_vendor(tmp_path, platform, version, lib
     write_files(tmp_path, {"info/RECORD": "libtorch.so,,\n", "info/METADATA": metadata})
     if library:
         (tmp_path / "libtorch.so").write_bytes(library)
-    assert bool(_vendor_builds.foreign_sign(Distribution("torch", version, tmp_path / "info"), platform)) == foreign
+    assert bool(vendor_builds.foreign_sign(Distribution("torch", version, tmp_path / "info"), platform)) == foreign
 
 
 @pytest.mark.parametrize(
@@ -190,7 +187,7 @@ def test_a_function_that_the_vendors_script_exports_stays_out_of_env_sh(tmp_path
     write_files(tmp_path, {**HIP, "env.sh": "export OWN=1; addpath() { :; }; export -f addpath"})
     adopted = Receipt("platform", "platform", "", "", False, "platform")
     session = Session("test", {"prefix": str(tmp_path), "platform": {"vendor_packages": []}}, {})
-    _adoption.adopt(session, adopted, Platform("dcu", str(tmp_path), "24.04", f"{tmp_path}/bin/hipcc", ""))
+    adoption.adopt(session, adopted, Platform("dcu", str(tmp_path), "24.04", f"{tmp_path}/bin/hipcc", ""))
     script = Exports([(adopted, tmp_path)]).shell_script()
     assert execute("sh", "-ec", f"{script}echo $OWN") == "1\n"
 
@@ -199,11 +196,11 @@ def test_a_function_that_the_vendors_script_exports_stays_out_of_env_sh(tmp_path
 def test_an_nvcc_that_another_user_could_replace_is_run_only_if_it_is_named(tmp_path, monkeypatch, compiler):
     write_files(tmp_path, {compiler: f"#!/bin/sh\n: > {tmp_path}/ran\n"})
     (tmp_path / compiler).chmod(0o755)
-    monkeypatch.setattr(_discovery, "_USUAL", [str(tmp_path)])
-    monkeypatch.setattr(_discovery, "may_run", lambda program: False)
-    _discovery.find_all({"PATH": "/nowhere"})
+    monkeypatch.setattr(discovery, "_USUAL", [str(tmp_path)])
+    monkeypatch.setattr(discovery, "may_run", lambda program: False)
+    discovery.find_all({"PATH": "/nowhere"})
     assert not (tmp_path / "ran").exists()
-    _discovery.find_all({"PATH": "/nowhere"}, [str(tmp_path)])
+    discovery.find_all({"PATH": "/nowhere"}, [str(tmp_path)])
     assert (tmp_path / "ran").exists()
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from gpufleet._porting import declared
 from gpufleet._porting.known import KnownPackages
 from support.roots import write_files

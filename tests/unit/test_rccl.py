@@ -5,11 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms._description import Platform
-from ansible_collections.gpufleet.stack.plugins.module_utils._rccl import _fitting, _hip_package, _proof
-from ansible_collections.gpufleet.stack.plugins.module_utils._rccl._releases import version_from_code
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.rccl import fitting, proof
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.rccl import hip_package as _hip_package
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.rccl.releases import version_from_code
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from support.commands import execute
 from support.planning import changes, facts, plan
 from support.roots import write_files
@@ -91,9 +92,9 @@ def test_a_dtk_builds_only_from_a_source_that_is_named():
     made = planned(dtk, ref="rocm-5.7.1")
     assert made.steps[-1].compiles
     assert any("experimental" in warning for warning in made.warnings)
-    assert "-DEXPLICIT_ROCM_VERSION=5.7.0" in _fitting.platform_arguments(dtk)
+    assert "-DEXPLICIT_ROCM_VERSION=5.7.0" in fitting.platform_arguments(dtk)
     untold = Platform("dcu", "/opt/dtk", "24.04", "/opt/dtk/bin/hipcc", "")
-    assert "EXPLICIT_ROCM_VERSION" not in " ".join(_fitting.platform_arguments(untold))
+    assert "EXPLICIT_ROCM_VERSION" not in " ".join(fitting.platform_arguments(untold))
 
 
 def test_a_source_of_another_version_is_refused_before_it_is_compiled(tmp_path):
@@ -102,7 +103,7 @@ def test_a_source_of_another_version_is_refused_before_it_is_compiled(tmp_path):
     data = planned(rocm("6.2.4"), version="2.19.3").steps[-1].data
     toolchain = SimpleNamespace(session=SimpleNamespace(data=data), spec=None, platform=rocm("6.2.4"))
     with pytest.raises(StackError, match=r"This RCCL is 2\.18\.6, and not 2\.19\.3"):
-        _fitting.fit(toolchain, SimpleNamespace(source=tmp_path))
+        fitting.fit(toolchain, SimpleNamespace(source=tmp_path))
 
 
 def test_what_cannot_be_planned_says_why():
@@ -157,10 +158,10 @@ def test_the_all_reduce_checks_every_ranks_sum(tmp_path):
 
     def run(devices, left_out=0):
         env = {**os.environ, "DEVICES": str(devices), "LEFT_OUT": str(left_out)}
-        return _proof.all_reduce(session, str(tmp_path / "librccl.so"), env)
+        return proof.all_reduce(session, str(tmp_path / "librccl.so"), env)
 
     library = str(tmp_path / "librccl.so")
-    assert _proof.ask_version(session, library, os.environ) == ("2.20.5", library)
+    assert proof.ask_version(session, library, os.environ) == ("2.20.5", library)
     assert run(3).detail == "an all-reduce over 3 GPUs gives the right sums"
     assert run(0).status == "skipped"
     with pytest.raises(StackError, match="GPU 2 holds a wrong sum"):

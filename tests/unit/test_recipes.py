@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _placeholders
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._shelf import Shelf
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import Spec
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._building import _recipes
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import placeholders
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import Shelf
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes as _recipes
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from support import planning
 from support.playbooks import REPOSITORY
 from support.roots import write_files
@@ -144,10 +144,10 @@ def test_a_host_that_will_not_compile_needs_no_room_or_tools_for_it(plan, tmp_pa
 def test_what_has_an_empty_placeholder_is_dropped():
     values = {"jobs": 4, "cmake_archs": "", "cmake_args": ["-DA=a b", "-DB"]}
     templates = ["-j{jobs}", ["--archs", "{cmake_archs}"], ["-n", "{jobs}"], "{stack.nccl}/lib", "{cmake_args}", 7]
-    assert _placeholders.words(templates, values) == ["-j4", "-n", "4", "-DA=a b", "-DB", "7"]
-    assert _placeholders.variables({"A": "${jobs} {other}", "B": "{cmake_archs}"}, values) == {"A": "${jobs} {other}"}
+    assert placeholders.words(templates, values) == ["-j4", "-n", "4", "-DA=a b", "-DB", "7"]
+    assert placeholders.variables({"A": "${jobs} {other}", "B": "{cmake_archs}"}, values) == {"A": "${jobs} {other}"}
 
 
 @given(st.lists(st.text("ab '\"\\;${}", min_size=1), min_size=1))
 def test_arguments_survive_being_one_variable(arguments):
-    assert shlex.split(_placeholders.text("{cmake_args}", {"cmake_args": arguments})) == arguments
+    assert shlex.split(placeholders.text("{cmake_args}", {"cmake_args": arguments})) == arguments

@@ -3,16 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _gpus, _state, _transaction
-from ansible_collections.gpufleet.stack.plugins.module_utils._changes import Wanted
-from ansible_collections.gpufleet.stack.plugins.module_utils._checks import Proof
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._install import ensure
-from ansible_collections.gpufleet.stack.plugins.module_utils._prefix import Prefix
-from ansible_collections.gpufleet.stack.plugins.module_utils._rollback import _operation
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._rollback import with_parts
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import Prefix
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._install import transaction as _transaction
+from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
+from ansible_collections.gpufleet.stack.plugins.module_utils._operations.rollback import operation
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.checks import Proof
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state import snapshot
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.changes import Wanted
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.rollback import with_parts
 
 
 class Stack:
@@ -38,7 +40,7 @@ class Stack:
     def roll_back(self, run="back", check=False, **options):
         params = {**self.params, "components": None, "runs": None, "when_busy": "stage", **options}
         self.session = Session("rollback", params, {"run": run}, check)
-        return [(each["component"], each["from"], each["to"]) for each in _operation.run(self.session)["changes"]]
+        return [(each["component"], each["from"], each["to"]) for each in operation.run(self.session)["changes"]]
 
     def refusal(self, **options):
         before = self.active
@@ -49,13 +51,13 @@ class Stack:
 
     @property
     def active(self):
-        receipts = _state.read(Prefix(str(self.path)))["receipts"].values()
+        receipts = snapshot.read(Prefix(str(self.path)))["receipts"].values()
         return {each["component"]: each["version"] for each in receipts if each["active"]}
 
 
 @pytest.fixture
 def stack(tmp_path, monkeypatch):
-    monkeypatch.setattr(_gpus, "holders", lambda env: [])
+    monkeypatch.setattr(gpus, "holders", lambda env: [])
     stack = Stack(tmp_path)
     stack.apply("one", cuda="1", mpi="1")
     stack.apply("two", cuda="2", mpi="2", tensorrt="1")
@@ -121,7 +123,7 @@ def test_a_damaged_or_removed_version_stops_the_whole_rollback(stack):
 
 
 def test_a_busy_gpu_stops_it_unless_told_otherwise(stack, monkeypatch):
-    monkeypatch.setattr(_gpus, "holders", lambda env: ["train.py (41)"])
+    monkeypatch.setattr(gpus, "holders", lambda env: ["train.py (41)"])
     assert "train.py (41)" in stack.refusal().message
     assert stack.roll_back(when_busy="switch")
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._upgrade import _waves
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.upgrade import waves as _waves
 
 
 @given(st.lists(st.integers(1, 5), max_size=12), st.integers(0, 3), st.integers(1, 6))

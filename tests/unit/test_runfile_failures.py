@@ -6,9 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._cuda import _runfile, _runfile_failures
-from ansible_collections.gpufleet.stack.plugins.module_utils._process import Completed
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.cuda import runfile as _runfile
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.cuda import runfile_failures
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from support import cuda
 
 EXTRACTION = "Extraction failed.\nEnsure there is enough space in /t and that the installation package is not corrupt"
@@ -35,8 +36,8 @@ def test_a_failure_is_named_by_its_cause(tmp_path, monkeypatch, status, output, 
     runfile = tmp_path / "cuda.run"
     runfile.write_bytes(bytes(1000))
     monkeypatch.setattr(shutil, "disk_usage", lambda place: SimpleNamespace(free=free))
-    monkeypatch.setattr(_runfile_failures, "is_nearly_full", lambda place: not free)
-    error = _runfile_failures.explain(Completed(status, output), log, runfile, tmp_path / "store/cuda", tmp_path)
+    monkeypatch.setattr(runfile_failures, "is_nearly_full", lambda place: not free)
+    error = runfile_failures.explain(Completed(status, output), log, runfile, tmp_path / "store/cuda", tmp_path)
     assert (error and error.id) == cause
 
 

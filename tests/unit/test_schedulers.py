@@ -5,9 +5,13 @@ import time
 import pytest
 from ansible.errors import AnsibleConnectionFailure
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._process import Completed
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._upgrade._schedulers import Kubernetes, Slurm, slurm_reason
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.upgrade.schedulers import (
+    Kubernetes,
+    Slurm,
+    slurm_reason,
+)
 
 NOTHING = Completed(0, "")
 AWAY = Completed(1, "slurm_load_jobs error: Unable to contact slurm controller (connect failure)")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _receipts
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import remove
-from ansible_collections.gpufleet.stack.plugins.module_utils._seal import _caches, _toolkits
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import remove
+from ansible_collections.gpufleet.stack.plugins.module_utils._operations.seal import caches, toolkits
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state import receipts
 from support.roots import write_files
 
 ROOT = Path(__file__).parents[2]
@@ -33,7 +33,7 @@ def session_in(work_dir, prefix):
 
 
 def left_after_clearing(session):
-    for path in _caches.find(session)["work_dir"]:
+    for path in caches.find(session)["work_dir"]:
         remove(path)
     return sorted(str(path.relative_to(session.work_dir)) for path in session.work_dir.rglob("*") if path.is_file())
 
@@ -41,11 +41,11 @@ def left_after_clearing(session):
 def test_every_folder_that_the_source_makes_in_work_dir_is_cleared_or_kept_on_purpose():
     sources = [path.read_text() for folder in ("plugins", "src") for path in (ROOT / folder).rglob("*.py")]
     made = {pair for text in sources for pair in re.findall(r'work_dir / "([\w-]+)"(?: / "([\w-]+)")?', text)}
-    source_cache = (ROOT / "plugins/module_utils/_build/_source_cache.py").read_text()
+    source_cache = (ROOT / "plugins/module_utils/_build/source_cache.py").read_text()
     folders = {name for name, _ in made} | set(re.findall(r'folder / "([\w-]+)"', source_cache))
-    assert folders - KEPT == set(_caches.WORK_FOLDERS)
+    assert folders - KEPT == set(caches.WORK_FOLDERS)
     named = [(name, inner) for name, inner in made if inner and name not in KEPT]
-    assert [pair for pair in named if not re.fullmatch(_caches.WORK_FOLDERS[pair[0]], pair[1])] == []
+    assert [pair for pair in named if not re.fullmatch(caches.WORK_FOLDERS[pair[0]], pair[1])] == []
 
 
 def test_on_a_data_disk_the_users_files_stay_also_in_folders_of_the_same_name(tmp_path):
@@ -64,15 +64,15 @@ def test_an_inactive_toolkit_that_a_wheel_names_stays(tmp_path):
     folder = session.prefix.store / "cuda-12.4.1-0"
     write_files(folder, {"bin/nvcc": ""})
     (tmp_path / "cuda-12.4.1").symlink_to(session.prefix.link_target(str(folder)))
-    cuda = _receipts.Receipt("cuda-12.4.1", "cuda", "12.4.1", str(folder), True, "cuda")
-    wheel = _receipts.Receipt("wheel-kernels", "wheels", "1.0", str(tmp_path), False, "wheel")
+    cuda = receipts.Receipt("cuda-12.4.1", "cuda", "12.4.1", str(folder), True, "cuda")
+    wheel = receipts.Receipt("wheel-kernels", "wheels", "1.0", str(tmp_path), False, "wheel")
     wheel.inputs["toolkit"] = str(tmp_path / "cuda-12.4.1")
-    _receipts.write(_receipts.path_of(session.prefix, cuda.id), cuda)
-    assert _toolkits.find(session, "12.4.1").folder == folder
+    receipts.write(receipts.path_of(session.prefix, cuda.id), cuda)
+    assert toolkits.find(session, "12.4.1").folder == folder
 
-    _receipts.write(_receipts.path_of(session.prefix, wheel.id), wheel)
+    receipts.write(receipts.path_of(session.prefix, wheel.id), wheel)
     with pytest.raises(StackError, match="in use by the stack's wheel-kernels"):
-        _toolkits.find(session, "12.4.1")
+        toolkits.find(session, "12.4.1")
 
 
 def test_a_toolkit_whose_removal_was_cut_short_is_still_known(tmp_path, monkeypatch):
@@ -84,7 +84,7 @@ def test_a_toolkit_whose_removal_was_cut_short_is_still_known(tmp_path, monkeypa
             raise KeyboardInterrupt
         remove(path)
 
-    monkeypatch.setattr(_toolkits, "remove", until_nvvm)
+    monkeypatch.setattr(toolkits, "remove", until_nvvm)
     with pytest.raises(KeyboardInterrupt):
-        _toolkits.delete(session, _toolkits.find(session, str(tmp_path / "old")))
-    assert _toolkits.find(session, str(tmp_path / "old")).folder == tmp_path / "old"
+        toolkits.delete(session, toolkits.find(session, str(tmp_path / "old")))
+    assert toolkits.find(session, str(tmp_path / "old")).folder == tmp_path / "old"

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._large_files import require_fetched
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.large_files import require_fetched
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from support.commands import execute
 from support.nvidia_libraries import write_wheel
 from support.planning import ROOMY, facts, plan

@@ -4,11 +4,11 @@ import collections
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms._description import Platform
-from ansible_collections.gpufleet.stack.plugins.module_utils._torch import _builds
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planner import make_plan
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._resolving import _outcomes
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import torch_builds
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.resolving import outcomes
 from support.planning import facts, plan, receipt
 from support.roots import write_files
 
@@ -47,14 +47,14 @@ def resolved(versions, variables, on=None):
         "unchecked": "",
     }
     return plan(
-        variables, {**(on or host()), _outcomes.FACT: {_outcomes.key(request.args): {**outcome, "environment": ""}}}
+        variables, {**(on or host()), outcomes.FACT: {outcomes.key(request.args): {**outcome, "environment": ""}}}
     )
 
 
 def installed(tmp_path, version, cuda=None, hip=None):
     text = f"__version__ = {version!r}\ncuda: Optional[str] = {cuda!r}\nhip = {hip!r}\n"
     write_files(tmp_path, {"torch/version.py": text})
-    return {**PYTHON, "torch_build": vars(_builds.installed(str(tmp_path / "torch")))}
+    return {**PYTHON, "torch_build": vars(torch_builds.installed(str(tmp_path / "torch")))}
 
 
 def cuda_of(made):

@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._building._description import describe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.description import describe
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
 
 
 def described(preset="triton-3.1", **wheel):

@@ -5,18 +5,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _gpus, _verify
-from ansible_collections.gpufleet.stack.plugins.module_utils._changes import Wanted
-from ansible_collections.gpufleet.stack.plugins.module_utils._checks import Proof, passed
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._fleet import _gpu_checks
-from ansible_collections.gpufleet.stack.plugins.module_utils._install import ensure
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms import _current
-from ansible_collections.gpufleet.stack.plugins.module_utils._process import Completed
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
-from ansible_collections.gpufleet.stack.plugins.plugin_utils import _results
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._verification import verify
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
+from ansible_collections.gpufleet.stack.plugins.module_utils._operations import gpu_checks
+from ansible_collections.gpufleet.stack.plugins.module_utils._operations import verify as _verify
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime import current_platform
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.checks import Proof, passed
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.changes import Wanted
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution import results
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.verification import verify
 
 READS = Proof("own", lambda session, receipt: [passed("read", Path(receipt.path, "file").read_text())])
 
@@ -35,7 +36,7 @@ def verified(params, proof, versions):
         return _verify.run(Session(module, args, context), [proof])
 
     def failure(errors, log, excerpt):
-        return _results.failure(errors, Catalog(), None, log, excerpt)
+        return results.failure(errors, Catalog(), None, log, excerpt)
 
     action = SimpleNamespace(host=SimpleNamespace(work=work), failure=failure)
     declared = [vars(Wanted(f"{name}-{version}", name, version)) for name, version in versions.items()]
@@ -64,13 +65,13 @@ def test_a_proofs_own_remedy_is_its_problems(params):
 
 
 def test_a_driver_whose_libraries_could_not_be_asked_does_not_pass(params, monkeypatch):
-    monkeypatch.setattr(_gpus, "nvidia_smi", lambda env: ([], None))
-    monkeypatch.setattr(_gpu_checks, "ask", lambda argv, env: Completed(1, "OSError: /lib/libcuda.so.1: too short"))
-    assert _gpu_checks._agreement(Session("verify", params, {}), "560.35.05").status == "skipped"
+    monkeypatch.setattr(gpus, "nvidia_smi", lambda env: ([], None))
+    monkeypatch.setattr(gpu_checks, "ask", lambda argv, env: Completed(1, "OSError: /lib/libcuda.so.1: too short"))
+    assert gpu_checks._agreement(Session("verify", params, {}), "560.35.05").status == "skipped"
 
 
 def test_a_processors_graphics_do_not_count_beside_the_cards(monkeypatch):
     cards = [{"vendor": "nvidia", "arch": "sm_89"}] * 2
-    monkeypatch.setattr(_gpus, "nvidia_smi", lambda env: (cards, None))
-    monkeypatch.setattr(_current, "gpus", lambda env: [*cards, {"vendor": "amd", "arch": "gfx1036"}])
-    assert _gpu_checks._answering({}) == 2
+    monkeypatch.setattr(gpus, "nvidia_smi", lambda env: (cards, None))
+    monkeypatch.setattr(current_platform, "gpus", lambda env: [*cards, {"vendor": "amd", "arch": "gfx1036"}])
+    assert gpu_checks._answering({}) == 2

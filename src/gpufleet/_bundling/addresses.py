@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._network import addresses
-from ansible_collections.gpufleet.stack.plugins.module_utils._pip_settings import main_index
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle._needs import Packages
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.network import addresses
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.pip_settings import main_index
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
 
 from ..hostlist import fold
 from . import conda_packages, python_packages

@@ -9,16 +9,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _conda
-from ansible_collections.gpufleet.stack.plugins.module_utils._artifacts import Artifact
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import link_or_copy, write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._interpreters import find_conda
-from ansible_collections.gpufleet.stack.plugins.module_utils._process import ask
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle._needs import Packages
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._conda_source import to_lend
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import link_or_copy, write_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import ask
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.interpreters import find_conda
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import Artifact
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.conda_source import to_lend
 
 from .surveys import Survey
 
@@ -35,20 +35,20 @@ def fetch(gathering: Gathering, survey: Survey, scratch: Path) -> dict[str, list
     if lent:
         link_or_copy(os.path.realpath(lent), folder / "micromamba")
     elif not survey.system["conda"]:
-        raise _conda.MISSING
+        raise conda.MISSING
     for step, packages in {each.covers[0]: (step, each) for step, each in wanted}.values():
         with survey.session(step, gathering.progress) as session:
             records = _solve(session, packages, survey.system)
         for record in records:
             file = gathering.obtain(survey, step, Artifact(record["url"], record.get("sha256") or None, "url"))
             link_or_copy(file.path, folder / record["fn"])
-        write_text(folder / _conda.list_name(packages.wanted), "".join(f"{record['fn']}\n" for record in records))
+        write_text(folder / conda.list_name(packages.wanted), "".join(f"{record['fn']}\n" for record in records))
     return {wanted[0][1].profile: sorted({each.covers[0] for _, each in wanted})}
 
 
 def addresses(session: Session, packages: Packages) -> Iterator[str]:
     """A channel that has only a name is wherever conda's settings say, so this machine's conda is asked."""
-    choices = _conda.channel_choices(packages.options["channels"], session.params.get("mirrors"))
+    choices = conda.channel_choices(packages.options["channels"], session.params.get("mirrors"))
     for channel in dict.fromkeys(channel for choice in choices for channel in choice):
         if "://" not in channel:
             env = {**session.env, "CONDA_CHANNELS": channel}
@@ -72,9 +72,9 @@ def _solve(session: Session, packages: Packages, system: Mapping[str, Any]) -> l
     env["CONDA_SUBDIR"] = f"linux-{system['arch'].replace('x86_64', '64')}"
     command = [program, "create", "--yes", "--dry-run", "--json", "--prefix", str(session.temporary / "solved")]
     session.progress(f"solving {' '.join(packages.wanted)}")
-    for channels in _conda.channel_choices(packages.options["channels"], session.params.get("mirrors")):
+    for channels in conda.channel_choices(packages.options["channels"], session.params.get("mirrors")):
         sources = ["--override-channels", *(f"--channel={channel}" for channel in channels)]
-        done = ask([*command, *sources, *_conda.specs(packages.wanted)], env, _SECONDS_TO_SOLVE)
+        done = ask([*command, *sources, *conda.specs(packages.wanted)], env, _SECONDS_TO_SOLVE)
         if not done.status:
             actions = json.loads(done.output)["actions"]
             order = [record["name"] for record in actions["LINK"]]

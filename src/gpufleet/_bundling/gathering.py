@@ -11,24 +11,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _archives
-from ansible_collections.gpufleet.stack.plugins.module_utils._artifacts import Artifact, File
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _archive, _sources
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._source_cache import FORMAT as PIN_FORMAT
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._source_cache import SourceCache
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import Spec
-from ansible_collections.gpufleet.stack.plugins.module_utils._cuda._toolkit import redist_archives
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import (
+from ansible_collections.gpufleet.stack.plugins.module_utils._base import archives
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import (
     read_text,
     sha256_data,
     sha256_file,
     write_text,
 )
-from ansible_collections.gpufleet.stack.plugins.module_utils._prefix import host_path
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._transaction import now
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import _format
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._store import Store
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import host_path
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, sources
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import FORMAT as PIN_FORMAT
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import SourceCache
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.cuda.toolkit import redist_archives
+from ansible_collections.gpufleet.stack.plugins.module_utils._install.transaction import now
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import Artifact, File
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import format as _format
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.store import Store
 
 from .._porting import declared
 from . import conda_packages, python_packages, system_packages
@@ -106,24 +106,24 @@ class Gathering:
                 )
                 self._declared[f"{spec.name} {source.location}"] = python_packages.read_project(next(marked, tree))
             for dependency in spec.depends.values():
-                self._add_sources(survey, step, _sources.with_ref_from(dependency, tree))
+                self._add_sources(survey, step, sources.with_ref_from(dependency, tree))
 
     def _unpacked(self, survey: Survey, step: Step, spec: Spec, folder: Path) -> Path:
         source = spec.source
         if source.kind == "folder":
             return Path(source.location)
         if source.kind == "archive":
-            file = self.obtain(survey, step, step.artifacts[_sources.artifact_name(spec)])
-            _archives.unpack(file.path, folder, strip_top=True)
+            file = self.obtain(survey, step, step.artifacts[sources.artifact_name(spec)])
+            archives.unpack(file.path, folder, strip_top=True)
             return folder
         with survey.session(step, self.progress) as session:
             cache = SourceCache(session.work_dir, session.env, step.args.get("mirrors"), self.progress)
             source = dataclasses.replace(source, pin=cache.pin(source))
             file = cache.archive(source)
             if source.kind == "git":
-                _archive.unpack(session, file.path, folder)
+                archive.unpack(session, file.path, folder)
             else:
-                _archives.unpack(file.path, folder, strip_top=True)
+                archives.unpack(file.path, folder, strip_top=True)
         self._add_download(file)
         # A host that has an older commit keeps it, and needs no source for that. New hosts get the last one here.
         self.manifest.sources[source.id] = {"name": str(source), "pin": source.pin or ""}

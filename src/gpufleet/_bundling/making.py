@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError, from_os_error
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import _format
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError, from_os_error
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import format as _format
 
 from ..fleet import Fleet
 from ..results import Event, Problem, Result

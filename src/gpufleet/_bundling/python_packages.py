@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _pip
-from ansible_collections.gpufleet.stack.plugins.module_utils._distributions import name_of
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._network import environment
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._versions import fields
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle._needs import Packages
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import write_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.network import environment
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.distributions import name_of
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import pip
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
 
 from .._porting import declared
 from .surveys import Step, Survey
@@ -73,7 +73,7 @@ def indexes(session: Session, packages: Packages) -> dict[str, str]:
     own = {
         name: url for name, url in environment({}, session.params, None, Path()).items() if name.endswith("INDEX_URL")
     }
-    return own | _pip.own_indexes(packages.options, session.params.get("mirrors"), own)
+    return own | pip.own_indexes(packages.options, session.params.get("mirrors"), own)
 
 
 def _groups(gathering: Gathering, step: Step, packages: Packages) -> Iterator[tuple[list[str], bool]]:
@@ -105,7 +105,7 @@ class _Wheels:
         pinned = bool(self._chosen)
         while True:
             done = self._session.run(self._command(requirements, pinned), doing, env=self._env, check=False)
-            absent = _pip.ABSENT.search(done.output)
+            absent = pip.ABSENT.search(done.output)
             if not done.status:
                 for name, version in _SAVED.findall(done.output):
                     self._chosen.setdefault(name_of(name), version)
@@ -116,7 +116,7 @@ class _Wheels:
                 tried.add(absent[1])
                 self._make_from_source(absent[1])
             else:
-                raise _pip.error(doing, done)
+                raise pip.error(doing, done)
 
     def fetch_what_exists(self, requirements: Sequence[str]) -> list[str]:
         """Returns a warning for each that is left out."""
@@ -154,7 +154,7 @@ class _Wheels:
         """A package with no wheel is built here, which is right only if it has nothing to compile."""
         before = set(self._made.iterdir())
         arguments = ["wheel", "--no-deps", f"--wheel-dir={self._made}", *self._flags(), requirement]
-        _pip.run(self._session, sys.executable, arguments, f"Making a wheel of {requirement}", self._env)
+        pip.run(self._session, sys.executable, arguments, f"Making a wheel of {requirement}", self._env)
         for wheel in set(self._made.iterdir()) - before:
             if re.search(r"-linux_\w+\.whl$", wheel.name):
                 wheel.unlink()

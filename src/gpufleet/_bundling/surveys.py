@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._artifacts import Artifact
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import Spec
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import remove
-from ansible_collections.gpufleet.stack.plugins.module_utils._session import Session
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle._needs import Packages
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import remove
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import Artifact
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
 
 from ..fleet import Fleet
 from ..results import Result

@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._system_packages._fetching import fetcher
-from ansible_collections.gpufleet.stack.plugins.module_utils._system_packages._query import Package
-from ansible_collections.gpufleet.stack.plugins.module_utils._system_packages._repository import Repository
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import write_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.package_query import Package
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.fetching import fetcher
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.repository import Repository
 
 from .surveys import Survey
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import sha256_data, write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_data, write_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
 
 from ..results import HostResult, InputError, Problem, Result
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -11,8 +11,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
 
 from . import declared
 from .judge import Judge, Status, Verdict

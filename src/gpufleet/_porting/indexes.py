@@ -13,11 +13,15 @@ from urllib.parse import urlsplit
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _index_pages
-from ansible_collections.gpufleet.stack.plugins.module_utils._download import DownloadCache, file_name
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._pip_settings import local_path, main_index, pip_settings
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._net import index_pages
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.download import DownloadCache, file_name
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.pip_settings import (
+    local_path,
+    main_index,
+    pip_settings,
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Indexes:
         configured = [*pip.get("extra-index-url", "").split(), main_index(pip)]
         self.private = _address(private)
         self.public = [_address(url) for url in public] or [_address(url, must_exist=False) for url in configured]
-        self.env = _index_pages.environment(os.environ, pip)
+        self.env = index_pages.environment(os.environ, pip)
         if certificates := ssl.get_default_verify_paths().cafile:  # uv would trust only those that it carries.
             self.env.setdefault("SSL_CERT_FILE", certificates)
         self._downloads = DownloadCache(cache / "downloads", progress)
@@ -74,14 +78,14 @@ class Indexes:
             return path
         if not file.sha256:  # It may have been replaced by a rebuilt one of the same name.
             self._downloads.forget(file.url)
-        address = _index_pages.with_credentials(file.url, [self.private, *self.public], self.env)
+        address = index_pages.with_credentials(file.url, [self.private, *self.public], self.env)
         return self._downloads.fetch(file.url, file.sha256, [address], self.env)
 
     def _listing(self, index: str, project: str) -> list[File]:
         if (index, project) not in self._listings:
             # An index in an S3 bucket, such as PyTorch's, answers 403 for a project that it lacks.
             absent = (404,) if index == self.private else (403, 404)
-            links = _index_pages.links(f"{index}/{project}/", self.env, absent=absent)
+            links = index_pages.links(f"{index}/{project}/", self.env, absent=absent)
             self._listings[index, project] = [File(link.url, link.sha256) for link in links]
         return self._listings[index, project]
 

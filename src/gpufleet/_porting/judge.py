@@ -11,9 +11,9 @@ from typing import Any
 
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import _placeholders
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._wheel_file import Wheel
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import placeholders
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 
 from . import declared
 from .indexes import File, Indexes
@@ -135,7 +135,7 @@ class Judge:
         known = self.known[name]
         requirements = list(dict.fromkeys([*build, *known.build]))
         notes = [known.note] if known.note else []
-        env = _placeholders.variables(known.env or {}, {"version": version and version.public})
+        env = placeholders.variables(known.env or {}, {"version": version and version.public})
         source = {**source, **{key: value for key, value in (("recipe", known.recipe), ("env", env)) if value}}
         return Verdict(Status.REBUILD, reason, source=source, build_requirements=requirements, notes=notes)
 

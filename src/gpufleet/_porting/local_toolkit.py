@@ -7,15 +7,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _gpu_targets, _interpreters
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms import _current, _discovery
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms._description import Platform
-from ansible_collections.gpufleet.stack.plugins.module_utils._platforms._languages import CUDA
-from ansible_collections.gpufleet.stack.plugins.module_utils._torch import _builds
-from ansible_collections.gpufleet.stack.plugins.module_utils._torch._builds import TorchBuild
-from ansible_collections.gpufleet.stack.plugins.module_utils._versions import fields, series
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._building import _recipes
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.module_utils._base import gpu_targets
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields, series
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import interpreters, torch_builds
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import discovery
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.languages import CUDA
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.torch_builds import TorchBuild
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime import current_platform
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 
 
 class Toolkit(NamedTuple):
@@ -32,20 +33,22 @@ class Needs(NamedTuple):
 
 def needs(python: str, targets: Sequence[str], recipe: Path | None) -> Needs | None:
     """None if the build is not known to have code for NVIDIA's GPUs."""
-    torch = _builds.installed((_interpreters.describe(python, os.environ) or {}).get("torch"))
-    read = _recipes.load(recipe) if recipe else {}
-    declared = _gpu_targets.parse(targets)
-    has_gpu = not declared and any(gpu["vendor"] == "nvidia" for gpu in _current.gpus(os.environ))
+    torch = torch_builds.installed((interpreters.describe(python, os.environ) or {}).get("torch"))
+    read = recipes.load(recipe) if recipe else {}
+    declared = gpu_targets.parse(targets)
+    has_gpu = not declared and any(gpu["vendor"] == "nvidia" for gpu in current_platform.gpus(os.environ))
     for_cuda = torch if torch and torch.kind == "cuda" and not read.get("isolated") else None
-    asked = any(map(_gpu_targets.number, declared)) if declared else read.get("checks", {}).get("device_code")
-    if not (asked or (has_gpu and for_cuda)) or (not declared and torch and torch.kind not in ("cuda", _builds.CPU)):
+    asked = any(map(gpu_targets.number, declared)) if declared else read.get("checks", {}).get("device_code")
+    if not (asked or (has_gpu and for_cuda)) or (
+        not declared and torch and torch.kind not in ("cuda", torch_builds.CPU)
+    ):
         return None
     return Needs(for_cuda, declared, [need["cuda_library"] for need in read.get("needs", ()) if "cuda_library" in need])
 
 
 def choose(needs: Needs, catalog: Catalog, work_dir: Path) -> Toolkit | None:
     """None leaves the choice to the build, which says what is wrong if it has none."""
-    found = [each for each in _discovery.find_all(os.environ) if each.language is CUDA or not needs.targets]
+    found = [each for each in discovery.find_all(os.environ) if each.language is CUDA or not needs.targets]
     fitting = next((each for each in found if each.kind != "cuda" or _fits(each, needs)), None)
     if fitting:
         return None if fitting is found[0] else Toolkit(fitting.home)
@@ -68,13 +71,13 @@ def choose(needs: Needs, catalog: Catalog, work_dir: Path) -> Toolkit | None:
 
 
 def _fits(platform: Platform, needs: Needs) -> bool:
-    known = set(map(_gpu_targets.number, _gpu_targets.known_to(platform.compiler, os.environ)))
-    compiles = not known or known.issuperset(map(_gpu_targets.number, needs.targets))
+    known = set(map(gpu_targets.number, gpu_targets.known_to(platform.compiler, os.environ)))
+    compiles = not known or known.issuperset(map(gpu_targets.number, needs.targets))
     complete = all(platform.library(f"lib{name}.so") for name in needs.libraries)
     return compiles and complete and (not needs.torch or needs.torch.has_major_version_of(platform))
 
 
 def _serves(row: Mapping[str, str], needs: Needs) -> bool:
-    compiles = all(str(_gpu_targets.number(target)) in row["architectures"].split() for target in needs.targets)
+    compiles = all(str(gpu_targets.number(target)) in row["architectures"].split() for target in needs.targets)
     suits = not needs.torch or fields(row["version"])[:1] == fields(needs.torch.release)[:1]
     return compiles and suits and bool({"pip", "conda"} & {*row["methods"].split()})

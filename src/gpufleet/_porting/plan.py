@@ -14,9 +14,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import without_credentials
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import without_credentials
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 
 from .graph import Graph, Package
 from .indexes import Indexes

@@ -17,9 +17,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils import _archives
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base import archives
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
 
 from . import declared
 from .indexes import File, Indexes
@@ -88,7 +88,7 @@ class Resolver:
         """An sdist, unpacked."""
         if sdist not in self._sources:
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
-            _archives.unpack(self._indexes.fetch(sdist), folder, strip_top=True)
+            archives.unpack(self._indexes.fetch(sdist), folder, strip_top=True)
             self._sources[sdist] = folder
         return self._sources[sdist]
 

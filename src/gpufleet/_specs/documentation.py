@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._declaration import SETTINGS, components
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._steps import Resolver
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import SETTINGS, components
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.steps import Resolver
 
 from .._engine.settings import collection_folder
 
@@ -64,7 +64,9 @@ def declarations() -> dict[str, Spec]:
     """The variables that declare a component, each with the `modules` whose options it takes. None is a setting."""
     found = {}
     for name, component in components().items():
-        code = importlib.import_module(f"{_PLUGINS}.plugin_utils.components.{name}")
+        code = importlib.import_module(
+            f"{_PLUGINS}.plugin_utils._components.{name.replace('driver', 'driver.resolver')}"
+        )
         resolvers = (each for each in vars(code).values() if isinstance(each, type) and issubclass(each, Resolver))
         own = {each.module for each in resolvers if each.__module__ == code.__name__ and hasattr(each, "module")}
         variable = f"gpufleet_{name}"

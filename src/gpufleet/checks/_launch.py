@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._redact import redact
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
 
 from .._engine.settings import python_running
 from ..results import Check, Event, HostResult, InputError, Problem, Result

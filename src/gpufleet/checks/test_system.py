@@ -7,13 +7,15 @@ import shlex
 import pytest
 from testinfra.host import Host
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._system_packages import _query
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import package_query
 from gpufleet.checks.stack import Component, Stack
 
 
 def _system_packages(stack: Stack) -> list[str]:
     """Those that are declared by name, and those that the receipts list."""
-    names = [_query.Package.parse(each).name for each in stack.declared.get("packages", ()) if isinstance(each, str)]
+    names = [
+        package_query.Package.parse(each).name for each in stack.declared.get("packages", ()) if isinstance(each, str)
+    ]
     for component in stack.components.values():
         names += component.details.get("packages" if component.name == "packages" else "system_packages", ())
     return list(dict.fromkeys(names))
@@ -26,8 +28,8 @@ def test_packages(host: Host, stack: Stack) -> None:
     missing = _system_packages(stack)
     for manager, program in (("apt", "apt-get"), ("dnf", "dnf")):
         if missing and host.exists(program):
-            outputs = [host.run(shlex.join(argv)).stdout for argv in _query.commands(manager, missing)]
-            installed = _query.parse(outputs, missing)
+            outputs = [host.run(shlex.join(argv)).stdout for argv in package_query.commands(manager, missing)]
+            installed = package_query.parse(outputs, missing)
             missing = [name for name in missing if name not in installed]
     if missing:
         pytest.fail(f"Not installed: {', '.join(missing)}.")

@@ -123,7 +123,7 @@ def command(output: Output, **given: Any) -> None:
 
 
 def _module_options(given: Mapping[str, Any], output: Output) -> dict[str, Any]:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
+    from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 
     from .._porting import local_build
 
@@ -163,10 +163,10 @@ def _module_options(given: Mapping[str, Any], output: Output) -> dict[str, Any]:
 
 
 def _toolkit(given: Mapping[str, Any], options: Mapping[str, Any], work_dir: Path) -> Toolkit | None:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._build._spec import normal_name
-    from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog import Catalog
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._inputs import Problems
+    from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+    from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import normal_name
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
 
     from .._porting import local_toolkit
 
@@ -195,7 +195,7 @@ def _document(result: Result) -> dict[str, Any]:
 
 
 def _lines(document: Mapping[str, Any], result: Result) -> Iterator[str]:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._package_tests import _text
+    from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text
 
     from .._terminal import outcome
     from .._terminal.text import printable
@@ -208,6 +208,6 @@ def _lines(document: Mapping[str, Any], result: Result) -> Iterator[str]:
         if any(problem.id in _FAILED_IN_THE_TREE for problem in host.problems):
             yield "Add --shell to go on by hand in its build tree."
     if result.ok:
-        yield from map(printable, _text.lines(document["tests"]) if document["tests"] else ())
+        yield from map(printable, text.lines(document["tests"]) if document["tests"] else ())
         yield f"{'Built' if document['built'] else 'Nothing to compile for'} version {printable(document['version'])}."
         yield from (printable(f"{title}: {document[name]}") for name, title in _SHOWN.items() if document[name])

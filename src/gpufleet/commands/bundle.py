@@ -28,7 +28,7 @@ def command(fleet: Fleet, output: Output, out: Path) -> None:
 
     This machine needs a network. The hosts are only asked what they are, and need none.
     """
-    from ansible_collections.gpufleet.stack.plugins.module_utils._files import human_size
+    from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import human_size
 
     from .._bundling import making
     from .._terminal import outcome

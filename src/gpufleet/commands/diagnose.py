@@ -15,8 +15,8 @@ from ._catalogs import catalog_option
 
 def diagnose(log: BinaryIO, catalogs: Sequence[Path] = ()) -> dict[str, Any]:
     """Return the JSON document for a log. Raises ValueError if a catalog is not understood."""
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog_files import BUILT_IN
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis._known_failures import KnownFailures
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog_files import BUILT_IN
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import KnownFailures
 
     diagnosis = KnownFailures.load([BUILT_IN, *catalogs]).diagnose(log)
     return {"causes": diagnosis.causes, "first_error": diagnosis.first_error}

@@ -74,12 +74,12 @@ def _host_lines(names: Sequence[str]) -> str:
 
 
 def _preset_lines(name: str) -> str:
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils import _presets
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config import presets
 
     from .. import _catalog
 
     with _catalog.opened() as catalog:
-        preset = _presets.load(catalog, name)
+        preset = presets.load(catalog, name)
     lines = [*(f"# {line}" for line in textwrap.wrap(preset["description"], 100)), f"gpufleet_preset: {name}"]
     lines.append(
         "# It declares these, among others. A key that you set here replaces the preset's, and null removes it."

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 
 from .._terminal.text import printable
 from ..options import BAD_USAGE, FAILED, OK, Output, examples, output_options
@@ -69,10 +69,11 @@ def inspect_targets(
     """A report for each target; if any cannot be read, its problem, with the reports of the rest."""
     from dataclasses import asdict
 
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import _device_code, _report
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import device_code
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import report as _report
 
     try:
-        judged_driver = _device_code.driver_for(gpu, driver, _cuda_releases() if driver else ())
+        judged_driver = device_code.driver_for(gpu, driver, _cuda_releases() if driver else ())
     except StackError as error:
         return {"ok": False, "problems": [error.to_dict()], "reports": []}
     reports, problems = [], []
@@ -85,7 +86,7 @@ def inspect_targets(
             problems.append(error.to_dict())
     if gpu:
         for report in reports:
-            report["runs_on"] = asdict(_device_code.runs_on(report, gpu, judged_driver))
+            report["runs_on"] = asdict(device_code.runs_on(report, gpu, judged_driver))
     return {"ok": False, "problems": problems, "reports": reports} if problems else reports
 
 
@@ -117,7 +118,7 @@ def _report_lines(report: Report) -> Iterator[str]:
 
 
 def _cuda_releases() -> list[dict[str, str]]:
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._catalog_files import BUILT_IN, read_csv
+    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog_files import BUILT_IN, read_csv
 
     return read_csv(BUILT_IN / "cuda/releases.csv")[1]
 
@@ -126,7 +127,8 @@ def _inspect_requirement(requirement: str, index: str | None, python_version: st
     import subprocess
     import tempfile
 
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import _report, _requirement
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import report as _report
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import requirement as _requirement
 
     with tempfile.TemporaryDirectory(prefix="gpufleet-inspect-") as folder:
         pip = [sys.executable, "-m", "pip", *_requirement.download_arguments(requirement, folder, python_version)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._files import sha256_file
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_file
 from support import projects
 from support.package_index import publish
 from support.servers import FileServer, GitServer

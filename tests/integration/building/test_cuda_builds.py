@@ -10,7 +10,7 @@ from wsgiref.simple_server import make_server
 import pypiserver
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import cuda, projects
 from support.commands import execute
 from support.playbooks import REPOSITORY

@@ -7,8 +7,8 @@ import time
 import pytest
 import yaml
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import pytorch
 from support.cache import cached
 from support.outside import Outside

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect._report import inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import cuda, pytorch
 from support.commands import execute
 from support.roots import write_files

@@ -1,0 +1,147 @@
+"""Work that outlives the module call, the SSH connection and the controller."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import signal
+import time
+from pathlib import Path
+from typing import Any, Callable, Iterator
+
+from .errors import StackError
+from .files import read_json, read_text, remove, try_lock, write_text
+from .process import end_marked
+
+Work = Callable[[Callable[[str], None]], "dict[str, Any]"]
+_STATUS_INTERVAL = 0.5
+_ROOM_FOR_RESULT = 256 << 10
+_NUMBER = re.compile(r"[\d.]+")
+_NAMES = "names"
+
+
+def folder_of_jobs(work_dir: Path) -> Path:
+    # Homes, and so work_dir, are often shared between hosts; processes are not.
+    return work_dir / "jobs" / os.uname().nodename
+
+
+def name_current(temporary: Path, name: str) -> None:
+    """Notes, in the temporary folder of the job that calls it, a name by which that job can be cancelled."""
+    temporary.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with open(temporary / _NAMES, "a") as stream:
+        print(name, file=stream)
+
+
+class Job:
+    """A folder with a lock, a status and a result. The job runs for exactly as long as the lock is held."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._status = folder / "status.json"
+        self._result = folder / "result.json"
+        self._room = folder / "room-for-result"
+        self._mark = ("GPUFLEET_JOB", str(folder))
+
+    def start(self, work: Work) -> None:
+        """Starts `work` in a detached process, unless this job is running already."""
+        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with self._lock_file() as lock:
+            # A second try, since whoever asks whether the job runs holds the lock for an instant.
+            if not try_lock(lock):
+                time.sleep(0.05)
+                if not try_lock(lock):
+                    return
+            if self._status.exists():  # The last worker was killed, and its commands may still be running.
+                end_marked("=".join(self._mark))
+            remove(self._result)
+            self._room.write_bytes(bytes(_ROOM_FOR_RESULT))  # The work may fill the disk, and must be able to say so.
+            write_text(self._status, json.dumps({"started": time.time()}), durable=False)
+            child = os.fork()
+            if child == 0:
+                try:
+                    os.setsid()
+                    if os.fork() == 0:
+                        self._work_detached(work, lock)
+                finally:
+                    os._exit(0)
+            os.waitpid(child, 0)
+
+    def wait(self, seconds: float) -> dict[str, Any] | None:
+        """The result, or None if the job still runs after `seconds`."""
+        deadline = time.monotonic() + seconds
+        while self.running():
+            if time.monotonic() > deadline:
+                return None
+            time.sleep(0.03)
+        result = read_json(self._result, None)
+        if result is None:
+            end_marked("=".join(self._mark))
+            raise StackError(
+                "interrupted",
+                f"The work was killed while {self.status().get('progress', 'starting')}.",
+                "Run again to finish it. If nobody stopped it, look in dmesg for an out-of-memory kill.",
+            )
+        return result
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys((read_text(self.folder / "tmp" / _NAMES) or "").split()))
+
+    def cancel(self) -> None:
+        """Ends the worker and all that it started. Whoever waits for the job is told why."""
+        error = StackError("cancelled", "The build was cancelled.", "Run again to go on from where it stopped.")
+        pid = self.status().get("pid")
+        if pid and self.running():
+            write_text(self._result, json.dumps({"error": error.to_dict(), "excerpt": ""}), durable=False)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        end_marked("=".join(self._mark))
+        remove(self._status)
+
+    def running(self) -> bool:
+        if not self.folder.is_dir():
+            return False
+        with self._lock_file() as lock:
+            return not try_lock(lock)
+
+    def status(self) -> dict[str, Any]:
+        """`progress`, `pid` and `elapsed` seconds, as far as they are known, and the `file` that holds them."""
+        status = read_json(self._status, {})
+        elapsed = round(time.time() - status.get("started", time.time()))
+        return {**status, "elapsed": elapsed, "file": str(self._status)}
+
+    @contextlib.contextmanager
+    def _lock_file(self) -> Iterator[int]:
+        descriptor = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _work_detached(self, work: Work, lock: int) -> None:
+        # Ansible waits until every copy of the module's pipes is closed.
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nothing, descriptor)
+        os.closerange(3, lock)
+        os.closerange(lock + 1, 1024)
+        os.environ[self._mark[0]] = self._mark[1]
+        status = {"started": time.time(), "pid": os.getpid(), "progress": "starting"}
+        written = [0.0]
+
+        def report(progress: str) -> None:
+            # The first count of a command is shown even if it comes at once: the next may be minutes away.
+            same_activity = _NUMBER.sub("", progress) == _NUMBER.sub("", str(status["progress"]))
+            if not (same_activity and time.monotonic() - written[0] < _STATUS_INTERVAL):
+                status["progress"], written[0] = progress, time.monotonic()
+                with contextlib.suppress(OSError):
+                    write_text(self._status, json.dumps(status), durable=False)
+
+        report("starting")
+        result = work(report)
+        with open(self._room, "r+") as stream:
+            stream.write(json.dumps(result))
+            stream.truncate()
+        os.replace(self._room, self._result)
+        remove(self._status)

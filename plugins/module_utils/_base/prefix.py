@@ -1,0 +1,64 @@
+"""Where things are under a prefix."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+
+from .files import read_link
+
+SYSTEM_PREFIX = "/usr/local"
+_STORE = "gpufleet/store/"
+
+
+def host_path(path: str) -> Path:
+    """A path as a user writes it, made absolute. Only `~` is expanded: `$` stays text."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def work_dir(path: str | None) -> Path:
+    """In a folder that all users share, such as /tmp or a scratch disk, each has a folder of their own."""
+    folder = host_path(path or "~/.cache/gpufleet")
+    shared = os.path.isdir(folder) and folder.stat().st_mode & stat.S_ISVTX
+    return folder / f"gpufleet-{os.geteuid()}" if shared else folder
+
+
+class Prefix:
+    """`<component>` links to `<component>-<version>`, which links into the store. Links are relative."""
+
+    def __init__(self, path: str | None) -> None:
+        self.path = host_path(path or (SYSTEM_PREFIX if os.geteuid() == 0 else "~/.local/opt"))
+        self.home = self.path / "gpufleet"
+        self.store = self.path / _STORE
+        self.receipts = self.home / "receipts"
+        self.logs = self.home / "logs"
+        self.kept = self.home / "kept"
+        self.modulefiles = self.home / "modulefiles"
+        self.wheelhouse = self.home / "wheelhouse"
+        self.vendor_constraints = self.home / "vendor-constraints.txt"
+        self.venv = self.home / "venv"
+        self.env_script = self.home / "env.sh"
+        self.ledger = self.home / "ledger.json"
+        self.lock = self.home / "lock"
+
+    def active_link(self, component: str) -> Path:
+        return self.path / component
+
+    def version_link(self, component: str, version: str) -> Path:
+        return self.path / f"{component}-{version}"
+
+    def link_target(self, store_folder: str) -> str:
+        return _STORE + os.path.basename(store_folder)
+
+    def linked_folder(self, name: str) -> str | None:
+        """The name of the store folder that `<prefix>/<name>` links to, if it is one of our version links."""
+        target = read_link(self.path / name) or ""
+        return target[len(_STORE) :] if target.startswith(_STORE) else None
+
+    def active_version(self, component: str) -> str | None:
+        target = read_link(self.active_link(component)) or ""
+        if not target.startswith(f"{component}-") or "/" in target:
+            return None
+        ours = self.linked_folder(target) or (self.receipts / f"{target}.json").exists()
+        return target[len(component) + 1 :] if ours else None

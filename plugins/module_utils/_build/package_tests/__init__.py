@@ -1,0 +1,1 @@
+"""Runs a package's own tests against its wheel, and sorts the failures."""

@@ -1,0 +1,138 @@
+"""A build as plain data: a recipe with the user's options laid over it. It is made on the controller."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Iterator, Mapping
+
+from .._base.files import sha256_data
+from .._base.redact import redact_text
+
+# What a build may link against, unless its recipe says which of them it does.
+LINKED_COMPONENTS = ("cuda", "rocm", "cublas", "cudnn", "nccl", "tensorrt", "rccl", "mpi")
+_PLATFORM_NAMES = {"platform", "cuda", "rocm"}
+_SHAPING = (
+    *("kind", "version", "project", "requirements", "isolated", "env", "cmake_args", "steps", "wheel", "programs"),
+    *("label", "repair", "final_path", "key_facts"),
+)
+
+
+def normal_name(name: str) -> str:
+    """A package's name as PEP 503 spells it."""
+    return re.sub(r"[-_.]+", "-", name.strip()).lower()
+
+
+@dataclass
+class Source:
+    kind: str
+    """`git`, `sdist`, `archive` or `folder`. A path on the host is a `folder` until the host has looked at it."""
+    location: str
+    on_host: bool = False
+    ref: str = ""
+    ref_from: list[dict[str, str]] = field(default_factory=list)
+    """Files of the dependent's source, of which the first that exists names the ref."""
+    pin: str | None = None
+    """The commit, or the hash of the contents, once it is known."""
+    vouched: bool = False
+    """Whether the pin is a checksum that was declared."""
+    submodules: bool = True
+    lfs: bool = True
+
+    def __str__(self) -> str:
+        return redact_text(f"{self.location}@{self.ref}" if self.ref else self.location)
+
+    @property
+    def id(self) -> str:
+        """Names what was asked for, whoever's credentials fetch it."""
+        return sha256_data([self.kind, without_credentials(self.location), self.ref])[:32]
+
+
+@dataclass
+class Spec:
+    name: str
+    kind: str
+    """`wheel`, `native` (a folder), or `source` (nothing is built)."""
+    source: Source
+    version: str = ""
+    version_is_asked: bool = False
+    """Whether a wheel of another version is an error. A tag need not be the version that it builds."""
+    project: list[str] = field(default_factory=lambda: ["."])
+    patches: list[dict[str, str]] = field(default_factory=list)
+    """Each has `name`, and `text` unless `name` is a path on the host."""
+    requirements: list[str] = field(default_factory=list)
+    against: list[str] = field(default_factory=list)
+    isolated: bool | None = None
+    uses: list[str] | None = None
+    needs: list[dict[str, Any]] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    cmake_args: list[str] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    depends: dict[str, Spec] = field(default_factory=dict)
+    wheel: str = ""
+    programs: list[str] = field(default_factory=list)
+    checks: dict[str, Any] = field(default_factory=dict)
+    label: str = ""
+    repair: bool = False
+    final_path: str = ""
+    """Where a native build that cannot be moved will be installed."""
+    key_facts: dict[str, Any] = field(default_factory=dict)
+    """Whatever else makes two builds differ."""
+    toolkit_home: str | None = None
+    gpu_targets: list[str] = field(default_factory=list)
+    narrow_targets: bool = True
+    """Whether nvcc compiles for the GPU targets alone, whatever the project tells it."""
+    allow_prebuilt: bool = False
+    jobs: int | None = None
+    memory_per_job_gib: float = 2.0
+    disk_gib: float = 0.5
+
+    @classmethod
+    def read(cls, data: Mapping[str, Any]) -> Spec:
+        depends = {name: cls.read(each) for name, each in data["depends"].items()}
+        return cls(**{**data, "source": Source(**data["source"]), "depends": depends})
+
+    @property
+    def linked_components(self) -> list[str]:
+        if self.uses is not None:
+            return self.uses
+        return list(LINKED_COMPONENTS) if self.kind == "wheel" else ["platform"]
+
+    @property
+    def uses_platform(self) -> bool:
+        return bool(_PLATFORM_NAMES.intersection(self.linked_components))
+
+    @property
+    def libraries(self) -> list[str]:
+        """The linked components other than the toolkit, which its own compiler identifies."""
+        return [name for name in self.linked_components if name not in _PLATFORM_NAMES]
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether another host could build it: it needs no file that only its own host has."""
+        patches = (patch for member in self.family() for patch in member.patches)
+        return not any(source.on_host for source in self.sources()) and all("text" in patch for patch in patches)
+
+    def shape(self) -> dict[str, Any]:
+        """What the recipe and the options contribute to the result. Speed and places do not."""
+        # The defaults are left out, so that they keep the keys of format 1.
+        switched = {"all_targets": not self.narrow_targets, "allow_prebuilt": self.allow_prebuilt}
+        shape = {name: getattr(self, name) for name in _SHAPING}
+        return {**shape, "kept": self.checks.get("keep"), **{name: True for name, on in switched.items() if on}}
+
+    def family(self) -> Iterator[Spec]:
+        """This build and all that it depends on."""
+        yield self
+        for dependency in self.depends.values():
+            yield from dependency.family()
+
+    def sources(self) -> list[Source]:
+        return [each.source for each in self.family()]
+
+    def pins(self) -> dict[str, str]:
+        """What the names of git sources and sdists turned out to mean."""
+        return {each.id: each.pin for each in self.sources() if each.pin and each.kind in ("git", "sdist")}
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)

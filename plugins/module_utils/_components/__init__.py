@@ -1,0 +1,1 @@
+"""One file or package for each component, with its installer and its proof."""

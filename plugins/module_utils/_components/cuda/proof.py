@@ -1,0 +1,73 @@
+"""Proves a CUDA toolkit: its compiler has the right version, builds a kernel, and the kernel computes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Iterator, Mapping
+
+from ..._base.errors import StackError
+from ..._base.gpu_targets import best_cuda_targets, gencode_flags
+from ..._base.versions import series
+from ..._facts import gpus
+from ..._facts.cuda_toolkits import nvcc_version
+from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._runtime.session import Session, command_error
+from ..._state.receipts import Receipt
+
+_NO_DEVICE = 77
+_NO_DRIVER = 78
+KERNEL = f"""
+#include <cstdio>
+#include <cuda_runtime.h>
+
+__global__ void square(int *values) {{ values[threadIdx.x] = threadIdx.x * threadIdx.x; }}
+
+static int fail(cudaError_t error, int status) {{
+    std::printf("CUDA error %d: %s\\n", error, cudaGetErrorString(error));
+    return status;
+}}
+
+int main() {{
+    int devices = 0, *on_device, values[64];
+    cudaError_t error = cudaGetDeviceCount(&devices);
+    if (error) return fail(error, error == cudaErrorNoDevice ? {_NO_DEVICE} : {_NO_DRIVER});
+    if ((error = cudaMalloc(&on_device, sizeof values))) return fail(error, 1);
+    square<<<1, 64>>>(on_device);
+    if ((error = cudaGetLastError())) return fail(error, 1);
+    if ((error = cudaMemcpy(values, on_device, sizeof values, cudaMemcpyDeviceToHost))) return fail(error, 1);
+    for (int i = 0; i < 64; ++i)
+        if (values[i] != i * i) return std::printf("error: the square of %d came out as %d\\n", i, values[i]), 1;
+    std::printf("64 squares are right on the first of %d GPUs\\n", devices);
+}}
+"""
+
+
+def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
+    env = session.stack_env(first=receipt)
+    nvcc = Path(receipt.path, "bin", "nvcc")
+    found = nvcc_version(session.run([nvcc, "--version"], "Asking nvcc its version", env=env).output) or "unknown"
+    if series(found) != series(receipt.version):
+        message = f"The toolkit has nvcc {found}, so it is not CUDA {receipt.version}."
+        raise StackError("wrong-version", message, "Make version and src agree.")
+    yield passed("version", f"nvcc {found}")
+
+    targets = best_cuda_targets([gpu["arch"] for gpu in gpus.survey(env)["gpus"]], nvcc, env)
+    compiler = ["-ccbin", env["NVCC_CCBIN"]] if "NVCC_CCBIN" in receipt.variables else []
+    with session.scratch() as folder:
+        (folder / "proof.cu").write_text(KERNEL)
+        command = [str(nvcc), *compiler, *gencode_flags(targets), "proof.cu", "-o", "proof"]
+        session.run(command, "Compiling and linking a kernel", env=env, cwd=folder)
+        yield passed("compile", f"a kernel compiles and links for {', '.join(targets) or 'the default architecture'}")
+        yield run_kernel(session, folder / "proof", env)
+
+
+def run_kernel(session: Session, program: Path, env: Mapping[str, str]) -> Check:
+    done = session.run([*(session.params.get("launcher") or []), program], "Running a kernel", env=env, check=False)
+    if done.status == 0:
+        return passed("run", done.output.strip().splitlines()[-1])
+    if done.status == _NO_DEVICE or (done.status == _NO_DRIVER and not gpus.usable()):
+        return skipped("run", "there is no GPU to run a kernel on")
+    raise command_error("Running a kernel", done)
+
+
+PROOF = Proof("cuda", _prove)

@@ -1,0 +1,108 @@
+"""Installs a CUDA toolkit without the runfile: from NVIDIA's archives, pip or conda, or by adopting one."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..._base import archives as _archives
+from ..._base import options
+from ..._base.errors import StackError
+from ..._install.ensure import ensure
+from ..._install.transaction import Transaction
+from ..._runtime import artifacts
+from ..._runtime.session import Session
+from ..._state import watches
+from ..._state.distributions import name_of
+from ..._state.receipts import Receipt
+from ..._tools import conda, cuda_layout, pip
+from . import proof
+
+OPTIONS: options.Options = {
+    **options.INSTALL,
+    **options.SOURCE,
+    "version": options.VERSION,
+    "method": {"type": "str", "choices": ["redist", "pip", "conda", "existing"], "required": True},
+    "components": {"type": "list", "elements": "str", "default": []},
+    "channels": {"type": "list", "elements": "str", "default": ["conda-forge"]},
+    "cuda_home": {"type": "str", "aliases": ["path"]},
+    "host_compiler": {"type": "str"},
+    "accept_eula": {"type": "bool", "default": False},
+}
+
+
+def run(session: Session) -> dict[str, Any]:
+    return ensure(session, _install, proof.PROOF)
+
+
+def _install(transaction: Transaction, receipt: Receipt) -> None:
+    methods = {"redist": _from_redist, "pip": _from_pip, "conda": _from_conda, "existing": _adopt}
+    methods[transaction.session.params["method"]](transaction.session, receipt)
+    cuda_layout.complete(receipt)
+
+
+def _from_redist(session: Session, receipt: Receipt) -> None:
+    with artifacts.using(session, "manifest") as manifest:
+        archives = redist_archives(session, manifest.path)
+    receipt.inputs["sha256"] = manifest.sha256
+    files = {
+        name: artifacts.obtain(session, "manifest", each["relative_path"], each["sha256"])
+        for name, each in archives.items()
+    }
+    folder = Path(receipt.path)
+    for name, file in files.items():
+        session.progress(f"unpacking {name}")
+        _archives.unpack(file.path, folder, strip_top=True)
+        if (folder / "LICENSE").exists():
+            os.renames(folder / "LICENSE", folder / "licenses" / name)
+
+
+def redist_archives(session: Session, manifest: Path) -> dict[str, dict[str, str]]:
+    platform, asked = session.data["system"], session.params["components"]
+    try:
+        entries = {name: entry for name, entry in json.loads(manifest.read_bytes()).items() if isinstance(entry, dict)}
+        offered = {name: entry[platform] for name, entry in entries.items() if "sha256" in entry.get(platform, ())}
+    except (ValueError, AttributeError, TypeError):
+        raise StackError("download-corrupt", f"{manifest.name} is not a manifest of archives.", "Check src.") from None
+    unknown = [name for name in ("cuda_nvcc", *asked) if name not in offered]
+    if unknown:
+        message = f"{manifest.name} has no {', '.join(unknown)} for {platform}."
+        raise StackError("unknown-component", message, f"It has: {', '.join(offered) or 'nothing'}.")
+    if asked:
+        return {name: archive for name, archive in offered.items() if name in (*session.data["core"], *asked)}
+    return {name: archive for name, archive in offered.items() if not name.startswith(tuple(session.data["left_out"]))}
+
+
+def _from_pip(session: Session, receipt: Receipt) -> None:
+    done = pip.unpack(session, session.data["pip"], "nvidia/*", Path(receipt.path))
+    lacking = re.findall(r"does not provide the extra '(.*)'", done.output)  # pip only warns.
+    unknown = [name for name in session.params["components"] if name_of(name) in map(name_of, lacking)]
+    if unknown:
+        message = f"NVIDIA's pip packages of CUDA {receipt.version} have no {', '.join(unknown)}."
+        raise StackError("unknown-component", message, "Name extras of the package cuda-toolkit, such as cublas.")
+
+
+def _from_conda(session: Session, receipt: Receipt) -> None:
+    folder = Path(receipt.path)
+    conda.create(session, folder / "conda", session.data["conda"], session.params["channels"])
+    # Not the environment's own lib/, whose libstdc++ would take the place of the system's.
+    for name in ("bin", "nvvm", "targets"):
+        os.symlink(f"conda/{name}", folder / name)
+
+
+def _adopt(session: Session, receipt: Receipt) -> None:
+    """Makes a folder of links. The toolkit itself is never changed or removed."""
+    folder, home = Path(receipt.path), Path(receipt.inputs["cuda_home"])
+    receipt.watches = [watches.stamp(str(home / "bin" / "nvcc"))]
+    if home != Path("/usr"):
+        for entry in home.iterdir():
+            os.symlink(entry, folder / entry.name)
+        return
+    # A distribution's package is spread over /usr, whose bin/ must not come first on PATH.
+    (folder / "bin").mkdir()
+    os.symlink(home / "bin" / "nvcc", folder / "bin" / "nvcc")
+    os.symlink(home / "include", folder / "include")
+    os.symlink(next((path.parent for path in home.glob("lib*/*/libcudart.so")), home / "lib64"), folder / "lib64")

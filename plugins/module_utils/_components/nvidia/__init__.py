@@ -1,0 +1,1 @@
+"""TensorRT, cuDNN, NCCL and cuBLAS."""

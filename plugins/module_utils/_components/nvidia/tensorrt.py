@@ -1,0 +1,76 @@
+"""Installs TensorRT from NVIDIA's archive or its pip packages."""
+
+from __future__ import annotations
+
+import os
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from ..._base import archives
+from ..._base.files import remove
+from ..._base.options import INSTALL, SOURCE, VERSION, Options
+from ..._install.ensure import ensure
+from ..._install.transaction import Transaction
+from ..._runtime import artifacts
+from ..._runtime.session import Session
+from ..._state import manifest
+from ..._state.changes import Wanted
+from ..._state.receipts import Receipt
+from ..._tools import pip
+from ..._tools.cuda_layout import add_linker_names
+from ..._tools.packages.host import install_needed
+from . import bindings, products, rivals
+from .proof import PROOF
+
+OPTIONS: Options = {
+    **INSTALL,
+    **SOURCE,
+    "version": {**VERSION, "required": True},
+    "cuda_version": VERSION,
+    "method": {"type": "str", "choices": ["tarball", "pip"], "default": "tarball"},
+    "runtime": {"type": "str", "choices": ["full", "lean", "dispatch"], "default": "full"},
+    "exclude": {"type": "list", "elements": "str", "default": []},
+    "accept_eula": {"type": "bool", "default": False},
+    "python": {"type": "str"},
+}
+
+
+def run(session: Session) -> dict[str, Any]:
+    result = ensure(session, _install, PROOF)
+    for wanted in (Wanted(**each) for each in session.data["bindings"]):
+        # While a busy GPU keeps the old version active, its bindings have to stay too.
+        if not (wanted.present and session.wanted.activate and not result["active"]):
+            result["changes"] += bindings.bring_about(session, wanted)["changes"]
+    return rivals.reported(session, {**result, "changed": bool(result["changes"])})
+
+
+def _install(transaction: Transaction, receipt: Receipt) -> None:
+    session, folder = transaction.session, Path(receipt.path)
+    if session.params["method"] == "pip":
+        options = ["--no-deps", *bindings.index_options(session)]
+        pip.unpack(session, session.data["library_packages"], "tensorrt*_libs", folder / "lib", options)
+        remove(folder / "lib/__init__.py")
+    else:
+        _from_archive(session, receipt)
+    for name in list(manifest.walk(receipt.path)):
+        if any(fnmatchcase(os.path.basename(name), pattern) for pattern in session.params["exclude"]):
+            remove(folder / name)
+    add_linker_names(folder / "lib")
+    products.export(receipt)
+
+
+def _from_archive(session: Session, receipt: Receipt) -> None:
+    folder = Path(receipt.path)
+    install_needed(session)
+    with artifacts.using(session, "archive") as archive:
+        session.progress(f"unpacking {archive.path.name}")
+        archives.unpack(archive.path, folder, strip_top=True)
+        receipt.inputs["sha256"] = archive.sha256
+        for name in ("bin", "include", "lib"):
+            target = next(folder.glob(f"targets/*/{name}"), None)
+            if target and not os.path.lexists(folder / name):
+                os.symlink(target.relative_to(folder), folder / name)
+        products.libraries_in(receipt)
+    if session.params["python"]:  # Better to fail now than after the switch.
+        bindings.wheels_for(session, folder)

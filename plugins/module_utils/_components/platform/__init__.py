@@ -1,0 +1,1 @@
+"""A platform that the host has already."""

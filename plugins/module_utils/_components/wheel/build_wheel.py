@@ -1,0 +1,217 @@
+"""The module `build_wheel`: produces the wheel outside the prefix's lock, then installs it under that."""
+
+from __future__ import annotations
+
+import dataclasses
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+from ..._base.errors import StackError
+from ..._base.files import sha256_file
+from ..._base.prefix import host_path
+from ..._build import finishing, produce, sources, steps
+from ..._build.package_tests import of_wheel
+from ..._build.products import Product, Shelf
+from ..._build.spec import Source, normal_name
+from ..._build.toolchain import Toolchain
+from ..._build.tree import Tree
+from ..._build.wheel_file import KEPT, Wheel
+from ..._install.ensure import ensure
+from ..._install.transaction import Transaction
+from ..._runtime.checks import Proof
+from ..._runtime.session import Session
+from ..._state import manifest, receipts
+from ..._state import watches as _watches
+from ..._state.receipts import Receipt
+from . import index, installing
+from .proof import PROOF
+
+
+@dataclasses.dataclass
+class _Made:
+    """A wheel that is ready to be installed."""
+
+    toolchain: Toolchain
+    product: Product
+    watches: list[_watches.Watch]
+    programs: list[str]
+    also: list[Path]
+    """The wheels of the recipes that it depends on."""
+    tests: dict[str, Any] | None = None
+    kept: Path | None = None
+    """Where checks find files of the source, if that is not in the wheel."""
+
+
+def run(session: Session) -> dict[str, Any]:
+    if session.params["prepare_only"]:
+        return _prepare_only(session)
+    made, receipt_path = None, receipts.path_of(session.prefix, session.wanted.id)
+    if produce.is_needed(session):
+        made = _make_editable(session) if session.params["editable"] else _make(session)
+        # A wheel that the receipt lists is put back under the lock, or its repair would pass for no change.
+        listed = receipts.read(receipt_path)
+        if not (listed and listed.details.get("key") == made.product.key):
+            _shelve(session, made)
+        made.tests = of_wheel.run(made.toolchain, [made.product.file, *made.also])
+    earlier = receipts.read(receipt_path)
+
+    def install(transaction: Transaction, receipt: Receipt) -> None:
+        if not made:
+            raise StackError("interrupted", "Another run changed this wheel meanwhile.", "Run again.")
+        _shelve(session, made)
+        _install(session, receipt, made, earlier)
+
+    # `_install` has run the proof already, while it could still put the earlier wheel back.
+    proven = Proof(PROOF.name, lambda session, receipt: ())
+    result = ensure(session, install, proven, lambda transaction, receipt: installing.uninstall(session, receipt))
+    result["built"] = bool(made and made.product.built)
+    if made and session.params["keep_tree"] and not session.params["editable"]:
+        result["tree"] = str(_filled_tree(made.toolchain).root)
+    return result
+
+
+def _wheelhouse(session: Session) -> Shelf:
+    return Shelf(host_path(session.params["wheelhouse"] or str(session.prefix.wheelhouse)))
+
+
+def _make(session: Session) -> _Made:
+    toolchain, wheelhouse = produce.declared(session), _wheelhouse(session)
+    watches = sources.watches(session, toolchain.spec)  # Before the build, so that an edit during it is noticed.
+    product = produce.produce_declared(toolchain, [wheelhouse])
+    for caution in product.provenance.get("cautions", ()):
+        session.warn(caution)
+    also = _wheel_dependencies(toolchain)
+    if session.params["keep_tree"]:
+        _filled_tree(toolchain)
+    if session.params["publish"]:
+        request = {"kind": "publish", "build": product.key, "path": str(product.file)}
+        produce.tell_controller(session, {**request, "provenance": product.provenance})
+    programs = [os.path.join(toolchain.python["scripts"], name) for name in product.provenance["programs"]]
+    return _Made(toolchain, product, watches, programs, also)
+
+
+def _shelve(session: Session, made: _Made) -> None:
+    if not session.params["editable"]:
+        wheelhouse = _wheelhouse(session)
+        made.product.file = wheelhouse.add(made.product.file, made.product.provenance).file
+        index.write(wheelhouse.folder)
+
+
+def _wheel_dependencies(toolchain: Toolchain) -> list[Path]:
+    wheelhouse = _wheelhouse(toolchain.session)
+    products = [
+        produce.produce(each, [wheelhouse]) for each in toolchain.dependencies.values() if each.spec.kind == "wheel"
+    ]
+    return [wheelhouse.add(product.file, product.provenance).file for product in products]
+
+
+def _filled_tree(toolchain: Toolchain) -> Tree:
+    """With the source, even if the wheel came from elsewhere."""
+    with Tree(toolchain.session, toolchain).opened() as tree:
+        if not tree.has_source:
+            sources.place(toolchain.session, toolchain.spec, tree.source)
+            tree.note_source()
+    return tree
+
+
+def _editable_tree(session: Session) -> tuple[Toolchain, Tree]:
+    toolchain = produce.declared(session)
+    spec = toolchain.spec
+    source = sources.checkout(session, spec, spec.name, session.params["checkout"])
+    spec.source, spec.patches = Source("folder", str(source), on_host=True), []
+    return toolchain, Tree(session, toolchain, source)
+
+
+def _make_editable(session: Session) -> _Made:
+    """An editable wheel only points at this host's folder, so it is neither shared nor listed in the index."""
+    toolchain, tree = _editable_tree(session)
+    also = _wheel_dependencies(toolchain)
+    with tree.opened():
+        workspace = produce.prepare(toolchain, tree)
+        steps.run_all(workspace)
+        file, programs = finishing.find(workspace).path, finishing.programs(workspace)
+        key = toolchain.key
+        provenance = {"key": key, "name": toolchain.spec.name, "file": file.name, "sha256": sha256_file(file)}
+        product = Shelf(session.prefix.home / "editable").add(file, provenance)
+    product.built = True
+    # After the build, which writes into its source. It may also link to what it left under work_dir.
+    folders = [
+        tree.source,
+        *(path for name, path in workspace.depends.items() if toolchain.spec.depends[name].kind == "source"),
+    ]
+    watches = [sources.folder(session, folder).watch() for folder in folders]
+    watches += [_watches.names(glob.escape(str(path))) for path in (*folders, *programs)]
+    return _Made(toolchain, product, watches, list(map(str, programs)), also, kept=tree.source)
+
+
+def _prepare_only(session: Session) -> dict[str, Any]:
+    if session.params["editable"]:
+        toolchain, tree = _editable_tree(session)
+    else:
+        toolchain = produce.declared(session)
+        tree = Tree(session, toolchain)
+    with tree.opened():
+        produce.prepare(toolchain, tree)
+    found = {"tree": str(tree.root), "key": toolchain.key, "path": str(tree.source), "version": None}
+    return {**found, "changed": True, "changes": [session.data["change"]], "built": False}
+
+
+def _install(session: Session, receipt: Receipt, made: _Made, earlier: Receipt | None) -> None:
+    _describe(session, receipt, made)
+    if not session.params["install"]:
+        receipt.files = manifest.record("/", [str(made.product.file)])
+    elif earlier and _is_installed(earlier, receipt):
+        installed = [entry for entry in earlier.files if entry[0] != str(made.product.file)]
+        receipt.files = [*installed, *manifest.record("/", [str(made.product.file)])]
+        receipt.search_paths = earlier.search_paths
+        _prove(session, receipt)
+    else:
+        with installing.undone_on_failure(session, receipt):
+            installing.install(session, receipt, made.also, made.toolchain.against)
+            _prove(session, receipt)
+    # After pip, which may have brought torch as a dependency.
+    receipt.watches = [*made.watches, *made.toolchain.watches()]
+    if not session.params["python"]:
+        receipt.watches.append(_watches.stamp(str(receipts.path_of(session.prefix, "python"))))
+
+
+def _describe(session: Session, receipt: Receipt, made: _Made) -> None:
+    toolchain, wheel, installs = made.toolchain, Wheel(made.product.file), session.params["install"]
+    spec, platform = toolchain.spec, toolchain.platform
+    imports = spec.checks.get("imports")
+    receipt.version = wheel.version
+    receipt.path = toolchain.python["site_packages"] if installs else str(made.product.file.parent)
+    receipt.inputs["contents"] = receipt.inputs["contents"] or spec.source.pin
+    receipt.details = {
+        "name": normal_name(wheel.name),
+        "wheel": str(made.product.file),
+        "sha256": made.product.sha256,
+        "key": made.product.key,
+        "python": toolchain.python["executable"] if installs else None,
+        "editable": session.params["editable"],
+        "source": str(spec.source),
+        "pins": spec.pins(),
+        "gpu_targets": toolchain.targets,
+        "kept": str(made.kept or Path(receipt.path, wheel.dist_info, KEPT)),
+        "against": toolchain.against,
+        "dependencies": session.params["dependencies"],
+        **({"tests": made.tests} if made.tests else {}),
+        "programs": made.programs if installs else [],
+        "library_path": platform.library_folders() if platform and spec.toolkit_home else [],
+        "checks": {**spec.checks, "imports": list(filter(None, [wheel.main_module()])) if imports is None else imports},
+    }
+
+
+def _is_installed(earlier: Receipt, receipt: Receipt) -> bool:
+    same = all(
+        earlier.details.get(name) == receipt.details[name] for name in ("sha256", "wheel", "python", "dependencies")
+    )
+    return same and not receipt.details["editable"] and not manifest.drift(earlier.path, earlier.files)
+
+
+def _prove(session: Session, receipt: Receipt) -> None:
+    session.progress("proving that it works")
+    for check in PROOF.run(session, receipt):
+        session.log.note(f"{check.name}: {check.status}: {check.detail}")

@@ -1,0 +1,91 @@
+"""Proves an installed wheel: it imports, its commands run, and where there is a GPU, its kernels do."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Iterator, Mapping
+
+from ..._base.errors import StackError
+from ..._build import placeholders
+from ..._build.wheel_file import Wheel
+from ..._facts import gpus
+from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._runtime.session import Session, command_error
+from ..._state.receipts import Receipt
+
+_NO_DRIVER = re.compile(r"lib(?:cuda|nvidia-ml)\.so[.\d]*: cannot open shared object")
+# As in Automake's tests: the command found nothing to run on.
+_SKIPPED_STATUS = 77
+
+
+def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
+    details, checks = receipt.details, receipt.details["checks"]
+    if not details["python"]:
+        wheel = Wheel(Path(details["wheel"]))
+        yield passed("wheel", f"{wheel.name} {wheel.version} is in the wheelhouse")
+        return
+    env = {**session.stack_env(first=receipt), "PYTHONDONTWRITEBYTECODE": "1", "PYTHONNOUSERSITE": "1"}
+    env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), os.path.dirname(details["python"])])
+    env.pop("PYTHONPATH", None)
+    if details["library_path"]:
+        env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [*details["library_path"], env.get("LD_LIBRARY_PATH")]))
+    values = {"python": details["python"], "version": receipt.version, "kept": details["kept"]}
+    if not checks["imports"]:
+        yield skipped("import", "the wheel has no module of its own name; name one in checks.imports")
+    for module in checks["imports"]:
+        yield _import(session, details["python"], module, env, "torch" in details.get("against", ()))
+    for name, check, kind in (("command", _on_host, "commands"), ("run", _on_gpu, "gpu_commands")):
+        for argv in (placeholders.words(command, values) for command in checks.get(kind) or ()):
+            absent = [
+                word
+                for word in argv
+                if word.startswith(details["kept"]) and not os.path.exists(word.partition("::")[0])
+            ]
+            if absent:
+                yield skipped(name, f"its source had no {os.path.relpath(absent[0], details['kept'])}")
+            else:
+                yield check(session, argv, env)
+
+
+def _on_host(session: Session, argv: list[str], env: Mapping[str, str]) -> Check:
+    program = os.path.basename(argv[0])
+    return passed("command", f"{program}: {_last_line(session.run(argv, f'Running {program}', env=env).output)}")
+
+
+def _import(session: Session, python: str, module: str, env: Mapping[str, str], with_torch: bool) -> Check:
+    script = "import importlib, sys; list(map(importlib.import_module, sys.argv[1:]))"
+    done = session.run([python, "-c", script, module], f"Importing {module}", env=env, check=False)
+    if done.status and with_torch and "cannot open shared object" in done.output:
+        # An extension finds torch's libraries only once torch has loaded them.
+        done = session.run([python, "-c", script, "torch", module], f"Importing {module}", env=env, check=False)
+    if done.status == 0:
+        return passed("import", f"import {module}")
+    if _NO_DRIVER.search(done.output) and not gpus.usable():
+        return skipped("import", f"{module} loads the GPU driver, which this host lacks")
+    raise StackError("command-failed", f"Importing {module} failed: {_last_line(done.output)}")
+
+
+def _on_gpu(session: Session, argv: list[str], env: Mapping[str, str]) -> Check:
+    launcher = session.params.get("launcher") or []
+    if not (launcher or gpus.usable() or os.path.exists("/dev/dxg")):
+        return skipped("run", "there is no GPU to run its kernels on")
+    done = session.run([*launcher, *argv], "Running its kernels", env=env, check=False)
+    if done.status == 0:
+        return passed("run", _last_line(done.output))
+    if done.status == _SKIPPED_STATUS or (launcher and not _launcher_has_gpu(session, launcher, env)):
+        return skipped("run", "there is no GPU to run its kernels on")
+    raise command_error("Running its kernels", done)
+
+
+def _launcher_has_gpu(session: Session, launcher: list[str], env: Mapping[str, str]) -> bool:
+    listed = session.run([*launcher, "ls", "/dev"], "Looking for a GPU", env=env).output
+    return bool(re.search(r"^(nvidia\d+|kfd|alixpu_ppu\d+)$", listed, re.MULTILINE))
+
+
+def _last_line(output: str) -> str:
+    return (output.strip().splitlines() or ["no output"])[-1].strip()[:300]
+
+
+PROOF = Proof("wheel", _prove)

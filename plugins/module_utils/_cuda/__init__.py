@@ -1,1 +1,0 @@
-"""CUDA toolkits: finding, installing and proving one."""

@@ -1,1 +1,0 @@
-"""The GPU's kernel driver: NVIDIA's and amdgpu."""

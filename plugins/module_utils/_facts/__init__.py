@@ -1,0 +1,1 @@
+"""Reads what a host is and has. Nothing here changes it."""

@@ -1,0 +1,47 @@
+"""Finds the CUDA toolkits that are on a host, whoever installed them."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shutil
+from typing import Iterable, Mapping
+
+from .._base.files import read_text
+from .._base.prefix import host_path
+from .._base.process import ask
+from .._base.trust import may_run
+
+
+def nvcc_version(output: str) -> str | None:
+    """The compiler's own version, such as 12.6.85 in CUDA 12.6.3."""
+    match = re.search(r"release [\d.]+, V(\d+\.\d+\.\d+)", output)
+    return match.group(1) if match else None
+
+
+def home_on_path(env: Mapping[str, str]) -> str | None:
+    """The toolkit of the nvcc on PATH, which may be a site's script that calls the real one."""
+    nvcc = shutil.which("nvcc", path=env.get("PATH"))
+    home = nvcc and os.path.normpath(os.path.realpath(nvcc) + "/../..")
+    if not nvcc or home == "/usr" or any(os.path.exists(f"{home}/{name}") for name in ("nvvm", "include/cuda.h")):
+        return home
+    own = re.search(r"^#\$ _HERE_=(.+)/bin$", ask([nvcc, "--dryrun", "-E", "none.cu"], env).output, re.MULTILINE)
+    return os.path.realpath(own[1]) if own else home
+
+
+def find_all(env: Mapping[str, str], also: Iterable[str] = ()) -> list[dict[str, str | None]]:
+    """`path`, `nvcc` and, where the toolkit states it, `version`. The one that a build would use comes first."""
+    roots = [*also, env.get("CUDA_HOME"), env.get("CUDA_PATH"), home_on_path(env)]
+    usual = ["/usr/local/cuda", *sorted(glob.glob("/usr/local/cuda-*"), reverse=True), "/opt/cuda"]
+    roots += [root for root in usual if may_run(f"{root}/bin/nvcc")]
+    found = []
+    for root in dict.fromkeys(os.path.realpath(host_path(root)) for root in roots if root):
+        if "/gpufleet/store/" not in root and os.path.isfile(f"{root}/bin/nvcc"):
+            nvcc = nvcc_version(ask([f"{root}/bin/nvcc", "--version"], env).output)
+            stated = re.search(
+                r'"cuda"\s*:\s*{[^}]*"version"\s*:\s*"([\d.]+)"', read_text(f"{root}/version.json") or ""
+            )
+            if nvcc:
+                found.append({"path": root, "nvcc": nvcc, "version": stated.group(1) if stated else None})
+    return found

@@ -1,0 +1,1 @@
+"""CUDA, ROCm, DTK and PPU SDK installations."""

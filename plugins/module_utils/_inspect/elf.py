@@ -1,0 +1,171 @@
+"""What an ELF file says of itself: machine, section names, soname and needed libraries."""
+
+from __future__ import annotations
+
+import struct
+from typing import NamedTuple
+
+from .content import PAGE_SIZE, Content, Malformed
+
+MAGIC = b"\x7fELF"
+EM_CUDA = 190
+EM_AMDGPU = 224
+
+_PT_LOAD, _PT_DYNAMIC = 1, 2
+_DT_NULL, _DT_NEEDED, _DT_STRTAB, _DT_STRSZ, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 0, 1, 5, 10, 14, 15, 29
+_SHT_NOBITS = 8
+_SHN_XINDEX = 0xFFFF
+_MAX_TABLE_BYTES = 16 << 20
+_MAX_NEEDED = 4096
+_MAX_NAME_BYTES = 4096
+
+
+class _Layouts(NamedTuple):
+    """struct formats that give the same fields in the same order for both ELF classes."""
+
+    header: str
+    segment: str
+    section: str
+    dynamic: str
+
+
+_LAYOUTS = {
+    1: _Layouts("2xH8xIII2xHHHHH", "III4xI12x", "II8xIII12x", "iI"),
+    2: _Layouts("2xH12xQQI2xHHHHH", "I4xQQ8xQ16x", "II16xQQI20x", "qQ"),
+}
+
+
+class Section(NamedTuple):
+    name: str
+    offset: int
+    size: int
+
+
+class Linkage(NamedTuple):
+    soname: str | None
+    needed: list[str]
+    runpath: list[str]
+
+
+class _Segment(NamedTuple):
+    kind: int
+    offset: int
+    address: int
+    size: int
+
+
+class Elf:
+    """Reads the header at once and the tables on demand, so that a caller can stream the file in between."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        magic, elf_class, byte_order, self.os_abi, self.abi_version = content.unpack("4sBBxBB", 0)
+        if magic != MAGIC or elf_class not in _LAYOUTS or byte_order not in (1, 2):
+            raise Malformed("its ELF header names no known word size and byte order")
+        order = "<" if byte_order == 1 else ">"
+        self._layouts = _Layouts(*(order + layout for layout in _LAYOUTS[elf_class]))
+        header = content.unpack(self._layouts.header, 16)
+        self.machine, self._segments_at, self._sections_at, self.flags = header[:4]
+        self._segment_size, self._segment_count, self._section_size, self._section_count, self._names_index = header[4:]
+
+    def keep_tables(self) -> None:
+        """Ask the content to hold on to the tables as they go by, which spares a second pass."""
+        # Linkers put the section names just before the section table, and symbol names near the start.
+        self._content.keep(self._sections_at - PAGE_SIZE, 2 * PAGE_SIZE)
+        self._content.keep(0, 4 << 20)
+        if self._segments_at < PAGE_SIZE:
+            for segment in self._segments():
+                if segment.kind == _PT_DYNAMIC:
+                    self._content.keep(segment.offset, segment.size)
+
+    def loaded_ranges(self) -> list[range]:
+        """The parts of the file that the loader maps, in order; all of it where that is not known up front."""
+        segments = self._segments() if self._segments_at < PAGE_SIZE else []
+        loaded = sorted((segment.offset, segment.size) for segment in segments if segment.kind == _PT_LOAD)
+        if any(offset + size > self._content.size for offset, size in loaded if size):
+            raise Malformed("it is truncated: an ELF segment goes past the end of the file")
+        return [range(offset, offset + size) for offset, size in loaded] or [range(self._content.size)]
+
+    def sections(self) -> list[Section]:
+        """The sections that have bytes in the file."""
+        if not self._sections_at:
+            return []
+        _, _, _, extended_count, extended_index = self._content.unpack(self._layouts.section, self._sections_at)
+        count = self._section_count or extended_count
+        rows = self._table(self._layouts.section, self._sections_at, count, self._section_size)
+        names_index = extended_index if self._names_index == _SHN_XINDEX else self._names_index
+        if not names_index:
+            return []
+        if names_index >= count or rows[names_index][3] > _MAX_TABLE_BYTES:
+            raise Malformed("its ELF section names are missing")
+        names = self._content.read(*rows[names_index][2:4])
+        sections = [
+            Section(_text(names[name : name + 64]), offset, size)
+            for name, kind, offset, size, _ in rows[1:]
+            if kind != _SHT_NOBITS and size
+        ]
+        for section in sections:
+            if section.offset + section.size > self._content.size:
+                raise Malformed(f"its ELF section {section.name!r} goes past the end of the file")
+        return sections
+
+    def linkage(self) -> Linkage:
+        """Read as the loader does, from the segments, since section headers can be stripped."""
+        entries = self._dynamic_entries()
+        named = [(tag, value) for tag, value in entries if tag in (_DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH)]
+        if not named:
+            return Linkage(None, [], [])
+        if len(named) > _MAX_NEEDED:
+            raise Malformed(f"it needs more than {_MAX_NEEDED} libraries")
+        start, size = self._string_table(entries)
+        strings = {}
+        for index in sorted({value for _, value in named}):
+            if index >= size:
+                raise Malformed("it names a library outside its ELF string table")
+            strings[index] = _text(self._content.read(start + index, min(_MAX_NAME_BYTES, size - index)))
+        last = {tag: strings[value] for tag, value in named}
+        runpath = last.get(_DT_RUNPATH, last.get(_DT_RPATH))
+        needed = [strings[value] for tag, value in named if tag == _DT_NEEDED]
+        return Linkage(last.get(_DT_SONAME), needed, runpath.split(":") if runpath else [])
+
+    def uses_symbol(self, name: bytes) -> bool:
+        """Whether the name of a dynamic symbol ends in `name`; linkers share the tails of names."""
+        entries = self._dynamic_entries()
+        if not entries:
+            return False
+        start, size = self._string_table(entries)
+        return any(
+            name + b"\0" in self._content.read(start + at, min(PAGE_SIZE + len(name), size - at))
+            for at in range(0, size, PAGE_SIZE)
+        )
+
+    def _segments(self) -> list[_Segment]:
+        rows = self._table(self._layouts.segment, self._segments_at, self._segment_count, self._segment_size)
+        return [_Segment(*row) for row in rows]
+
+    def _dynamic_entries(self) -> list[tuple[int, ...]]:
+        dynamic = next((segment for segment in self._segments() if segment.kind == _PT_DYNAMIC), None)
+        if dynamic is None:
+            return []
+        entry_size = struct.calcsize(self._layouts.dynamic)
+        rows = self._table(self._layouts.dynamic, dynamic.offset, dynamic.size // entry_size, entry_size)
+        return rows[: next((index for index, row in enumerate(rows) if row[0] == _DT_NULL), len(rows))]
+
+    def _string_table(self, entries: list[tuple[int, ...]]) -> tuple[int, int]:
+        values = {entry[0]: entry[1] for entry in entries}
+        address = values.get(_DT_STRTAB, -1)
+        for segment in self._segments():
+            if segment.kind == _PT_LOAD and segment.address <= address < segment.address + segment.size:
+                return segment.offset + address - segment.address, values.get(_DT_STRSZ, 0)
+        raise Malformed("its ELF string table is in no loaded segment")
+
+    def _table(self, layout: str, offset: int, count: int, row_size: int) -> list[tuple[int, ...]]:
+        if not count:
+            return []
+        if row_size != struct.calcsize(layout) or count * row_size > _MAX_TABLE_BYTES:
+            raise Malformed(f"its ELF header claims a table of {count} rows of {row_size} bytes")
+        return list(struct.iter_unpack(layout, self._content.read(offset, count * row_size)))
+
+
+def _text(data: bytes) -> str:
+    return data.partition(b"\0")[0].decode("utf-8", "replace")

@@ -1,0 +1,71 @@
+"""Receipts for packages that join others in place. Each call adds to one receipt, so calls do not undo each other."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+from typing import Any, Callable, Collection, Iterator, Mapping
+
+from .._base.files import remove
+from .._base.redact import redact
+from .._runtime.checks import Proof
+from .._runtime.session import Session
+from .._state import receipts
+from .._state.changes import Wanted
+from .._state.receipts import Receipt
+from .transaction import now, transaction
+
+
+def update(session: Session, component: str, proof: Proof, work: Callable[[Receipt], None]) -> dict[str, Any]:
+    """`work` changes the host, and the receipt's `inputs` and `details["packages"]`, which are both by package."""
+    path = receipts.path_of(session.prefix, session.data["receipt"])
+    with transaction(session) as current:
+        receipt = receipts.read(path) or Receipt(path.stem, component, "", "/", False, proof.name)
+        receipt.details.setdefault("packages", {})
+        work(receipt)
+        receipt.inputs, receipt.details = redact([receipt.inputs, receipt.details], session.secrets)
+        receipt.version, receipt.installed_at = summary(len(receipt.inputs)), now()
+        if receipt.details["packages"]:
+            receipts.write(path, receipt)
+        else:
+            remove(path)
+        change = session.data["change"]
+        if change["action"] != "repair":  # Unrecorded, a rollback would take back the change before this one.
+            current.record_switch(Wanted(receipt.id, component, None), change["from"], change["to"])
+    return {"changed": True, "changes": [change], **receipt.details, "path": None, "version": None}
+
+
+@contextlib.contextmanager
+def changing(
+    session: Session, receipt: Receipt, names: Collection[str], present: Callable[[], Mapping[str, object]]
+) -> Iterator[None]:
+    """Stores first that these packages are unfinished, and which of them are ours: a later run could not tell.
+
+    An unfinished package is in `details["packages"]` and not in `inputs`. `present` looks them up on the host.
+    """
+    path = receipts.path_of(session.prefix, receipt.id)
+    stored, before = receipts.read(path), present()
+    for name in names:
+        known = receipt.details["packages"].setdefault(name, {"version": None, "ours": False})
+        known["ours"] = known["ours"] or name not in before
+    noted = copy.copy(receipt)
+    noted.inputs = {name: text for name, text in receipt.inputs.items() if name not in names}
+    noted.version = summary(len(noted.inputs))
+    receipts.write(path, noted)
+    try:
+        yield
+    except Exception:
+        if present() == before:
+            receipts.write(path, stored) if stored else remove(path)
+        raise
+
+
+def summary(count: int) -> str:
+    return f"{count} package" + "s" * (count != 1)
+
+
+def declared(session: Session, receipt: Receipt) -> list[str]:
+    """The packages to verify: those that the inventory still declares or, if it has none, all."""
+    wanted = (each for each in session.data.get("declared", ()) if each["id"] == receipt.id)
+    names = {name for each in wanted for name in each["inputs"]}
+    return [name for name in receipt.inputs if name in names or not names]

@@ -1,0 +1,135 @@
+"""Brackets every change to a prefix: takes the lock, and leaves the prefix tidy and its environment current."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from pathlib import Path
+from typing import Iterable, Iterator
+
+from .._base.errors import StackError
+from .._base.files import locked, remove, remove_abandoned, write_text
+from .._runtime.session import Session
+from .._state import generated, snapshot
+from .._state import login as _login
+from .._state.changes import Wanted
+from .._state.ledger import Ledger
+from .._state.receipts import read_all
+from .._tools import pip_leftovers
+from . import side_effects
+
+
+class Transaction:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.prefix = session.prefix
+        self.ledger = Ledger.read(self.prefix)
+        self.system_wide = snapshot.effective_system_wide(self.prefix, self.ledger, session.params.get("system_wide"))
+
+    def state(self) -> snapshot.State:
+        return snapshot.read(self.prefix, self.system_wide, self.session.params.get("login"))
+
+    def save(self) -> None:
+        self.ledger.write(self.prefix)
+
+    def record_switch(self, wanted: Wanted, before: str | None, after: str | None) -> None:
+        entry = {"run": self.session.run_id, "time": now(), "id": wanted.id, "component": wanted.component}
+        self.ledger.history.append({**entry, "from": before, "to": after})
+        self.save()
+
+    def keep_aside(self, name: str) -> Path:
+        """A free place under `kept/` for files that are in the way and are not ours to delete."""
+        self.prefix.kept.mkdir(exist_ok=True)
+        return first_free(self.prefix.kept / name)
+
+    @contextlib.contextmanager
+    def undoing(self, patterns: Iterable[str], folder: Path) -> Iterator[None]:
+        """Whatever the block does to the files that match `patterns` on behalf of `folder` is taken back."""
+        self.ledger.undo.append(side_effects.snapshot(patterns, folder))
+        self.save()
+        try:
+            yield
+        finally:
+            self.undo_side_effects()
+
+    def undo_side_effects(self) -> None:
+        while self.ledger.undo:
+            side_effects.undo(self.ledger.undo.pop())
+            self.save()
+
+    def write_environment(self) -> None:
+        receipts = read_all(self.prefix).values()
+        outdated = generated.outdated(self.prefix, receipts, self.system_wide)
+        for path, text in outdated.items():
+            if text is None:
+                remove(path)
+            else:
+                write_text(path, text)
+        if self.system_wide or generated.system_files(self.prefix)[1] in outdated:
+            self.update_loader_cache()
+        login = self.session.params.get("login")
+        for path, text in ({} if login is None else _login.outdated(self.prefix, login)).items():
+            write_text(path, text, path.stat().st_mode & 0o777 if path.exists() else 0o644)
+
+    def update_loader_cache(self) -> None:
+        # -X: left to itself, ldconfig would add links to folders whose files a receipt lists.
+        self.session.run([self.session.which("ldconfig") or "/sbin/ldconfig", "-X"], "Updating the loader's cache")
+
+    def collect_garbage(self) -> None:
+        """Deletes store folders that no receipt and no link names, and half-written files."""
+        in_use = {os.path.basename(receipt.path) for receipt in read_all(self.prefix).values()}
+        in_use.update(self.prefix.linked_folder(name) or "" for name in os.listdir(self.prefix.path))
+        for folder in self.prefix.store.glob("*"):
+            if folder.name not in in_use:
+                remove(folder)
+        system = [path.parent for path in generated.system_files(self.prefix)] if self.system_wide else []
+        for folder in (self.prefix.path, self.prefix.home, *system):
+            remove_abandoned(folder)
+        for folder in (
+            self.prefix.receipts,
+            self.prefix.modulefiles,
+            self.prefix.wheelhouse,
+            self.prefix.home / "programs",
+        ):
+            remove_abandoned(folder, "**/")
+
+
+@contextlib.contextmanager
+def transaction(session: Session) -> Iterator[Transaction]:
+    with locked(session.prefix.lock, session.progress):
+        current = Transaction(session)
+        if current.ledger.unfinished:
+            current.undo_side_effects()
+            current.collect_garbage()
+            pip_leftovers.clear((each.path for each in read_all(current.prefix).values()), session.progress)
+        current.ledger.unfinished = True
+        current.ledger.system_wide = current.system_wide
+        current.save()
+        try:
+            yield current
+        except Exception:
+            # The first failure is the one to report. If tidying fails too, `unfinished` stays set for the next run.
+            with contextlib.suppress(OSError, StackError):
+                _finish(current)
+            raise
+        _finish(current)
+
+
+def _finish(current: Transaction) -> None:
+    current.collect_garbage()
+    current.write_environment()
+    current.ledger.unfinished = False
+    current.save()
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def first_free(path: Path) -> Path:
+    candidate, count = path, 0
+    while os.path.lexists(candidate):
+        count += 1
+        candidate = path.with_name(f"{path.name}.{count}")
+    return candidate

@@ -1,1 +1,0 @@
-"""One MPI for the launcher, the compilers and mpi4py."""

@@ -1,0 +1,1 @@
+"""HTTP, downloads, mirrors and package indexes."""

@@ -1,0 +1,58 @@
+"""Where a machine's pip looks for packages, as pip itself says."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from pathlib import Path
+from typing import Mapping, Sequence
+from urllib.parse import unquote, urlsplit
+
+from .._base.errors import StackError
+from .._base.process import ask
+
+NAMES = ("index-url", "extra-index-url", "find-links", "no-index", "cert", "proxy")
+# A Python without pip still has the wheel that its venvs get theirs from.
+RUN_PIP = """
+import glob, runpy, sys, sysconfig
+for folder in (sysconfig.get_config_var("WHEEL_PKG_DIR"), sysconfig.get_path("stdlib") + "/ensurepip/_bundled",
+               "/usr/share/python-wheels"):
+    sys.path += glob.glob(folder + "/pip-*.whl") if folder else []
+runpy.run_module("pip", run_name="__main__")
+"""
+
+
+def pip_settings(python: str, env: Mapping[str, str], names: Sequence[str] = NAMES) -> dict[str, str]:
+    def pip(*arguments: str) -> str:
+        return ask([python, "-I", "-c", RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
+
+    listed = dict(re.findall(r"^(\S+?)=(['\"].*['\"])$", pip("config", "list"), re.MULTILINE))
+    settings = {}
+    for name in names:
+        configured = [listed[key] for key in (f"install.{name}", f"global.{name}") if key in listed]
+        value = env.get("PIP_" + name.upper().replace("-", "_")) or (configured and ast.literal_eval(configured[0]))
+        if value:
+            settings[name] = value
+    if "index-url" not in settings:
+        default = re.search(r"--index-url\b.*?\(default:? (https?://[^\s)]+)", pip("download", "--help"), re.DOTALL)
+        settings.update({"default-index-url": default.group(1)} if default else {})
+    return settings
+
+
+def local_path(url: str) -> Path | None:
+    if url.startswith("file:"):
+        return Path(unquote(urlsplit(url).path))
+    return None if "://" in url else Path(os.path.abspath(os.path.expanduser(url)))
+
+
+def is_on(value: str | None) -> bool:
+    return (value or "").lower() in ("1", "true", "yes", "on")
+
+
+def main_index(settings: Mapping[str, str]) -> str:
+    index = settings.get("index-url") or settings.get("default-index-url")
+    if not index:
+        message = "No package index is set, and there is no pip to ask for its own."
+        raise StackError("package-missing", message, "Set gpufleet_indexes, or install pip.")
+    return index

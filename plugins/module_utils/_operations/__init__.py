@@ -1,0 +1,1 @@
+"""Modules that work on a whole prefix or host."""

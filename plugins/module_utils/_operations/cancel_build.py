@@ -1,0 +1,25 @@
+"""Ends the detached builds on this host."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._base import options
+from .._base.jobs import Job, folder_of_jobs
+from .._build.spec import normal_name
+from .._runtime.session import Session
+
+OPTIONS: options.Options = {**options.HOST, "name": {"type": "str"}}
+
+
+def run(session: Session) -> dict[str, Any]:
+    wanted = session.params["name"] and normal_name(session.params["name"])
+    cancelled = []
+    for job in map(Job, sorted(folder_of_jobs(session.work_dir).glob("*"))):
+        names = job.names()
+        if names and (not wanted or wanted in names) and job.running():
+            status = job.status()
+            cancelled.append({"name": names[0], "progress": status.get("progress"), "elapsed": status["elapsed"]})
+            if not session.check_mode:
+                job.cancel()
+    return {"changed": bool(cancelled), "cancelled": cancelled}

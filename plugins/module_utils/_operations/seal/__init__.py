@@ -1,0 +1,1 @@
+"""Readies a host to become an image."""

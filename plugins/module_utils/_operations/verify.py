@@ -1,0 +1,102 @@
+"""Checks a prefix: that what is declared is there, that no file has drifted, and that every proof still holds."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from typing import Any, Iterable, Iterator, Mapping, NoReturn
+
+from .._base import options
+from .._base.errors import StackError
+from .._base.fleet_options import GPU_CHECKS
+from .._facts import gpus
+from .._runtime import findings
+from .._runtime.checks import Check, Proof, passed, skipped
+from .._runtime.session import Session
+from .._state import snapshot
+from .._state.changes import Wanted, decide, decide_environment
+from .._state.receipts import Receipt, read_all
+from . import gpu_checks
+
+OPTIONS: options.Options = {
+    **options.HOST,
+    **GPU_CHECKS,
+    "components": {"type": "list", "elements": "str"},
+    "deep": {"type": "bool", "default": False},
+    "launcher": {"type": "list", "elements": "str"},
+}
+_APPLY = "Run gpufleet apply."
+# Apply hashes only the files whose time has changed.
+_REPAIR = "Run gpufleet apply, which repairs it. If only --deep finds a file, touch that first."
+
+
+def run(session: Session, proofs: Iterable[Proof]) -> dict[str, Any]:
+    state = snapshot.read(session.prefix, deep=session.params["deep"])
+    receipts = read_all(session.prefix)
+    declared = [Wanted(**wanted) for wanted in session.data["declared"]]
+    by_name = {proof.name: proof for proof in proofs}
+    found: list[findings.Finding] = []
+    for wanted in declared:
+        found += findings.of(wanted.component, "declared", partial(_declared, wanted, state))
+    named = {wanted.id for wanted in declared}
+    for receipt in receipts.values():
+        summary = state["receipts"][receipt.id]
+        if receipt.id in named or (summary["active"] and not session.data["declared_only"]):
+            found += findings.of(receipt.component, "files", partial(_files, receipt, summary))
+            found += findings.of(receipt.component, "proof", partial(_proof, session, receipt, by_name))
+    if not found:
+        found += findings.of("environment", "installed", partial(_nothing_installed, session))
+    found += findings.of("environment", "files", partial(_environment, state))
+    only = session.params["components"]
+    if "gpus" in (only or ()) or not (only or session.data["declared_only"]):
+        found += gpu_checks.of_host(session)
+    return {
+        "changed": False,
+        "env_script": str(session.prefix.env_script),
+        "checks": [finding for finding in found if not only or finding["component"] in only],
+        "stack": {
+            "prefix": str(session.prefix.path),
+            "system_wide": state["system_wide"],
+            "receipts": [summary for summary in state["receipts"].values() if summary["active"]],
+        },
+        "excerpt": session.log.excerpt(),
+    }
+
+
+def _declared(wanted: Wanted, state: snapshot.State) -> Iterator[Check]:
+    change = decide(wanted, state)
+    if change and (change.action == "activate" or wanted.id == "driver") and gpus.holders(os.environ):
+        yield skipped("declared", f"{wanted.version} is staged, and waits until no process holds a GPU")
+    elif change and change.action != "repair":  # Drift has a check of its own.
+        reason = f" ({change.reason})" if change.reason else ""
+        raise StackError("verify-failed", f"Not as declared: apply would {change.action} it{reason}.", _APPLY)
+    else:
+        yield passed("declared", state["receipts"][wanted.id]["version"] if wanted.present else "absent")
+
+
+def _files(receipt: Receipt, summary: Mapping[str, Any]) -> Iterator[Check]:
+    if summary["drift"]:
+        message = f"{summary['drift_count']} of its files drifted: {'; '.join(summary['drift'])}."
+        raise StackError("verify-failed", message, _REPAIR)
+    yield passed("files", f"{len(receipt.files)} files as recorded")
+
+
+def _proof(session: Session, receipt: Receipt, proofs: Mapping[str, Proof]) -> Iterator[Check]:
+    if receipt.proof not in proofs:
+        yield skipped("proof", f"this gpufleet does not know the proof {receipt.proof!r}")
+    elif session.check_mode:
+        yield skipped("proof", "check mode compiles and runs nothing")
+    else:
+        yield from proofs[receipt.proof].run(session, receipt)
+
+
+def _nothing_installed(session: Session) -> NoReturn:
+    remedy = "Apply a stack first, or verify with the prefix and the user (-b) that it was applied with."
+    raise StackError("verify-failed", f"Nothing is installed under {session.prefix.path}.", remedy)
+
+
+def _environment(state: snapshot.State) -> Iterator[Check]:
+    outdated = decide_environment(state)
+    if outdated:
+        raise StackError("verify-failed", f"{outdated.reason}.", _APPLY)
+    yield passed("files", "current")

@@ -1,1 +1,0 @@
-"""RCCL: fitting its source to a ROCm, installing it, and proving it."""

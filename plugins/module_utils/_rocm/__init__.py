@@ -1,1 +1,0 @@
-"""ROCm: its packages, and the groups that may use its devices."""

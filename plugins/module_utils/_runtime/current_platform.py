@@ -1,0 +1,37 @@
+"""The platform that a module works with, on its host."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping, Sequence
+
+from .._facts import gpus as _gpus
+from .._facts.platforms import discovery, topology
+from .._facts.platforms.description import Platform
+from .session import Session
+
+
+def gpus(env: Mapping[str, str]) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = _gpus.survey(env)["gpus"]
+    topology.add_targets(found)
+    return found
+
+
+def find(session: Session, home: str | None = None, targets: Sequence[str] | None = None) -> Platform | None:
+    """The one in `home`, else the declared one, else the stack's, else the host's. Raises if a named one is missing."""
+    declared = {"path": home} if home else dict(session.params.get("platform") or {})
+    if declared.get("path"):
+        declared["path"] = discovery.real_path(declared["path"])
+    env = session.stack_env()
+    found = discovery.find_all(env, [declared.get("path")])
+    several_kinds = len({platform.kind for platform in found}) > 1
+    return discovery.choose(found, declared, gpus(env) if several_kinds else (), targets)
+
+
+def vendors_own(session: Session) -> Platform | None:
+    """The platform, if it is one that needs its vendor's Python packages, or is declared to."""
+    declared = dict(session.params.get("platform") or {})
+    found = discovery.find_all(session.stack_env(), [declared.get("path")], ())
+    if not (declared.get("vendor_packages") or any(each.traits.vendor_packages for each in found)):
+        return None
+    platform = find(session)
+    return platform if platform and (platform.traits.vendor_packages or declared.get("vendor_packages")) else None

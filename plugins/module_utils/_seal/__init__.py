@@ -1,1 +1,0 @@
-"""Prepares a host to be saved as an image."""

@@ -1,0 +1,1 @@
+"""What a prefix records, and how that compares with what is wanted."""

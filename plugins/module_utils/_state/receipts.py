@@ -1,0 +1,81 @@
+"""Receipts: what was installed, from which inputs, and every file of it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from .._base.files import read_document, write_text
+from .._base.prefix import Prefix
+from .manifest import Entry
+from .watches import Watch
+
+FORMAT = 1
+
+
+@dataclass
+class Receipt:
+    id: str
+    component: str
+    version: str
+    path: str
+    """The store folder or, for what is installed in place, the folder that `files` are relative to."""
+    in_store: bool = True
+    proof: str = ""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    search_paths: dict[str, list[str]] = field(default_factory=dict)
+    """Folders to put first in PATH and its like: absolute, or relative to the installation."""
+    homes: list[str] = field(default_factory=list)
+    """Variables that name the installation, such as CUDA_HOME."""
+    variables: dict[str, str] = field(default_factory=dict)
+    rank: int = 50
+    """Lower comes earlier in search paths."""
+    details: dict[str, Any] = field(default_factory=dict)
+    watches: list[Watch] = field(default_factory=list)
+    installed_at: str = ""
+    files: list[Entry] = field(default_factory=list)
+
+
+_FIELDS = {field.name for field in fields(Receipt)}
+
+
+def path_of(prefix: Prefix, receipt_id: str) -> Path:
+    return prefix.receipts / f"{receipt_id}.json"
+
+
+def read(path: Path) -> Receipt | None:
+    """None for a missing or damaged receipt, so that its component counts as not installed."""
+    document = read_document(path, FORMAT) or {}
+    try:
+        receipt = Receipt(**{name: value for name, value in document.items() if name in _FIELDS})
+        return receipt if _well_formed(receipt) else None
+    except (TypeError, KeyError):
+        return None
+
+
+def _well_formed(receipt: Receipt) -> bool:
+    return (
+        all(isinstance(vars(receipt)[name], type(blank)) for name, blank in vars(Receipt("", "", "", "")).items())
+        and all(len(entry) in (2, 5) and isinstance(entry[0], str) for entry in receipt.files)
+        and all(watch["kind"] and "value" in watch for watch in receipt.watches)
+    )
+
+
+def read_all(prefix: Prefix) -> dict[str, Receipt]:
+    receipts = (read(path) for path in sorted(prefix.receipts.glob("*.json")))
+    return {receipt.id: receipt for receipt in receipts if receipt}
+
+
+def write(path: Path, receipt: Receipt) -> None:
+    write_text(path, json.dumps({"format": FORMAT, **vars(receipt)}, separators=(",", ":")) + "\n")
+
+
+def is_active(prefix: Prefix, receipt: Receipt) -> bool:
+    return not receipt.in_store or prefix.active_version(receipt.component) == receipt.version
+
+
+def public_path(prefix: Prefix, receipt: Receipt) -> Path:
+    """The path to give users and builds. Unlike the store folder, it survives a repair."""
+    return prefix.version_link(receipt.component, receipt.version) if receipt.in_store else Path(receipt.path)

@@ -1,1 +1,0 @@
-"""System packages, through the host's own apt or dnf."""

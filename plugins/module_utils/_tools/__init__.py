@@ -1,0 +1,1 @@
+"""Drives the host's own tools, and reads what they install."""

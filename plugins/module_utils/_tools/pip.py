@@ -1,0 +1,163 @@
+"""Drives pip."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib.util
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any, Collection, Mapping, Sequence
+
+from .._base import archives
+from .._base.errors import StackError
+from .._base.files import locked, remove, write_text
+from .._base.process import Argument, Completed, ask
+from .._facts import interpreters
+from .._net.network import addresses
+from .._runtime.session import Session, command_error
+from .._state import distributions
+from .._state.receipts import is_active, read_all
+from . import pip_leftovers, vendor_builds
+
+ABSENT = re.compile(r"No matching distribution found for (.*?)(?: \(from .*\))?$", re.MULTILINE)
+
+
+def run(
+    session: Session,
+    python: Argument,
+    arguments: Sequence[Argument],
+    doing: str,
+    env: Mapping[str, str] | None = None,
+    check: bool = True,
+    unpinned: Collection[str] = (),
+) -> Completed:
+    """`unpinned` names the packages that this call replaces on purpose, whatever the stack pins them to."""
+    env = _environment(env or session.env)
+    changes = arguments[0] in ("install", "uninstall") and "--target" not in arguments
+    with vendor_builds.guarding(session, python, arguments, unpinned) if changes else contextlib.nullcontext():
+        if "--target" not in arguments:
+            _constrain(session, env, unpinned, isolated="--no-build-isolation" not in arguments)
+        command = [python, "-m", "pip", *arguments]
+        if changes:
+            with distributions.following(session.prefix, python):
+                done = _change(session, command, doing, env)
+        else:
+            done = session.run(command, doing, env=env, check=False)
+        absent = ABSENT.search(done.output) if done.status and "supplies" in session.context else None
+        if absent:
+            remedy = "Name it in gpufleet_pip, or in the requirements of the build, and make the bundle anew."
+            raise StackError("bundle-lacks", f"{doing} failed: the bundle lacks {absent[1]}.", remedy)
+        if check and done.status:
+            raise error(doing, done)
+    return done
+
+
+def bootstrap(session: Session, python: Argument) -> None:
+    """Gives a venv its pip. Left to itself, `venv` would hide why that fails."""
+    command, doing = [python, "-Im", "ensurepip", "--upgrade", "--default-pip"], "Giving the venv a pip"
+    done = _change(session, command, doing, _environment(session.env))
+    if done.status:
+        raise command_error(doing, done)
+
+
+def _environment(base: Mapping[str, str]) -> dict[str, str]:
+    # These would send packages somewhere other than into the interpreter's own environment.
+    misleading = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX")
+    env = {name: value for name, value in base.items() if name not in misleading}
+    env.update(PIP_USER="0", PIP_REQUIRE_VIRTUALENV="0", PIP_ROOT_USER_ACTION="ignore", PYTHONNOUSERSITE="1")
+    return env
+
+
+def _change(session: Session, command: Sequence[Argument], doing: str, env: Mapping[str, str]) -> Completed:
+    """Runs a command that changes the environment of its Python, and leaves no package there half written."""
+    python = interpreters.describe(str(command[0]), env)
+    start = functools.partial(session.run, command, doing, env=env, check=False)
+    return pip_leftovers.around(start, Path(python["site_packages"]), session.progress) if python else start()
+
+
+def error(doing: str, done: Completed) -> StackError:
+    """pip's failure, in the words that matter."""
+    unreachable = re.search(r"connection broken by '(.*)|Could not fetch URL .*|HTTP error 40[137].*", done.output)
+    absent = ABSENT.search(done.output)
+    conflict = re.search(r"The conflict is caused by:\n((?: {4}.*\n)+)", done.output)
+    if absent and unreachable:
+        message = f"{doing} failed, since an index did not answer: {unreachable[0][:300]}"
+        return StackError("network-failure", message, "Check gpufleet_indexes, gpufleet_proxy and gpufleet_ca_file.")
+    if absent:
+        versions = re.search(r"\(from versions: (.*)\)", done.output)
+        offered = ", ".join(versions[1].split(", ")[-8:]) if versions else "none"
+        message = f"No index has {absent[1]} for this Python. The newest versions: {offered}."
+        return StackError("package-unavailable", message, "Check the name and the indexes; a preview needs pre: true.")
+    if conflict:
+        causes = "; ".join(line.strip() for line in conflict[1].splitlines()[:6])
+        remedy = "Choose versions that agree. A constraint is a build that the stack depends on."
+        return StackError("pip-conflict", f"{doing} failed: {causes}.", remedy)
+    return command_error(doing, done)
+
+
+def own_indexes(
+    options: Mapping[str, Any], mirrors: Mapping[str, list[str]] | None, env: Mapping[str, str]
+) -> dict[str, str]:
+    """The variables by which a step's `index_url` and `extra_index_url` go over those of `env`."""
+    variables = {}
+    if options.get("index_url"):
+        variables["PIP_INDEX_URL"] = addresses(options["index_url"], mirrors)[0]
+    if options.get("extra_index_url"):
+        extra = [addresses(url, mirrors)[0] for url in options["extra_index_url"]]
+        variables["PIP_EXTRA_INDEX_URL"] = " ".join([*env.get("PIP_EXTRA_INDEX_URL", "").split(), *extra])
+    return variables
+
+
+def pins(session: Session) -> list[str]:
+    """What no pip command may replace, such as a vendor's torch: the `pip_constraints` in active receipts' details."""
+    receipts = (each for each in read_all(session.prefix).values() if "pip_constraints" in each.details)
+    return [pin for each in receipts if is_active(session.prefix, each) for pin in each.details["pip_constraints"]]
+
+
+def _constrain(session: Session, env: dict[str, str], unpinned: Collection[str], isolated: bool) -> None:
+    """Through the environment, so that the pips that a build starts obey too."""
+    free = {distributions.name_of(name) for name in unpinned}
+    lines = [
+        pin
+        for pin in (*pins(session), *vendor_builds.constraints(session.prefix))
+        if distributions.name_of(pin) not in free
+    ]
+    if lines:
+        path = Path(session.env["TMPDIR"], "constraints.txt")
+        write_text(path, "\n".join([*lines, ""]), durable=False)
+        for name in ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT") if isolated else ("PIP_CONSTRAINT",):
+            env[name] = f"{env.get(name, '')} {path.as_uri()}".strip()  # An address, since pip splits at spaces.
+
+
+def any_python(session: Session) -> str:
+    """A Python with pip, for work that installs into no environment: the host's own, else a venv in work_dir."""
+    if ask([sys.executable, "-sm", "pip", "--version"], session.env).status == 0:
+        return sys.executable
+    venv = session.work_dir / "tools" / f"pip-{os.uname().machine}-python3.{sys.version_info[1]}"
+    python = str(venv / "bin" / "python")
+    if not importlib.util.find_spec("ensurepip"):
+        message = f"{sys.executable} has neither pip nor the means to make a venv with one."
+        raise StackError("package-missing", message, "Add python3-venv to gpufleet_packages, or install pip.")
+    with locked(venv.with_name(f"{venv.name}.lock"), session.progress):
+        if not (venv / "bin" / "pip").exists() or ask([python, "-m", "pip", "--version"], session.env).status:
+            remove(venv)
+            session.run([sys.executable, "-m", "venv", "--without-pip", venv], "Making a venv for pip")
+            bootstrap(session, python)
+    return python
+
+
+def unpack(
+    session: Session, requirements: Sequence[str], inner: str, folder: Path, options: Sequence[str] = ()
+) -> Completed:
+    """Gets wheels, and merges each folder of theirs that matches the pattern `inner` into `folder`."""
+    staging = folder / ".gpufleet-pip"
+    arguments = ["install", "--only-binary=:all:", "--no-compile", "--target", staging, *options, *requirements]
+    done = run(session, any_python(session), list(map(str, arguments)), f"Fetching {', '.join(requirements)} with pip")
+    for match in sorted(staging.glob(inner)):
+        if match.is_dir():
+            archives.merge(match, folder)
+    remove(staging)
+    return done

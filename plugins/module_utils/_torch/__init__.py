@@ -1,1 +1,0 @@
-"""PyTorch as something that is compiled against."""

@@ -1,1 +1,0 @@
-"""Wheels: finishing one that was built, the wheelhouse, installing and proving."""

@@ -1,0 +1,67 @@
+"""What a plan can know of a source's contents. It writes nothing to the store."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.files import sha256_file
+from ...module_utils._build.folders import Folder
+from ...module_utils._build.git import COMMIT, Git
+from ...module_utils._build.source_cache import read_pin
+from ...module_utils._build.spec import Source
+from ...module_utils._net.network import environment
+from ...module_utils._runtime.artifacts import Artifact
+from .._planning.context import Context
+from .._planning.steps import Args
+from .._transport.store import Store
+from .exchange import own_folders
+
+
+def settle(source: Source, args: Args, context: Context, store: Path) -> None:
+    """What is installed here stays; a new host gets what the fleet has. Only `update` asks a server."""
+    if source.kind == "folder" and not source.on_host:
+        if args.get("editable") and context.facts["paths"].get(source.location, {}).get("exists"):
+            source.on_host = True
+        elif os.path.isdir(source.location):
+            folder = Folder(Path(source.location), own_folders(store, args))
+            source.pin = _once_a_run([source.location, _stamps(folder.files.values())], folder.digest)
+    elif source.kind == "git" and COMMIT.fullmatch(source.ref):
+        source.pin = source.ref
+    elif source.kind == "git" and args["update"] and not source.ref_from:
+        source.pin = _current_commit(source, args, context)
+    elif source.kind in ("git", "sdist") and not source.ref_from:
+        receipts = context.state["receipts"].values()
+        installed = (each["details"].get("pins", {}).get(source.id) for each in receipts)
+        source.vouched = bool(source.pin)
+        source.pin = source.pin or next(filter(None, installed), None) or read_pin(store, source.id)
+
+
+def _current_commit(source: Source, args: Args, context: Context) -> str | None:
+    if source.on_host:
+        remedy = "Name the commit in ref, or build the folder with path."
+        raise StackError("bad-value", f"update cannot follow {source}, which only the host has.", remedy)
+    env = environment(os.environ, args, None, Path())
+    if ca_file := context.declaration.settings["ca_file"]:
+        env["GIT_SSL_CAINFO"] = str(context.declaration.find_file(ca_file))
+    return _once_a_run(source.id, Git(source, env, args.get("mirrors"), lambda text: None).commit)
+
+
+def of_archive(artifact: Artifact) -> str | None:
+    if artifact.place == "controller" and not artifact.sha256:
+        return _once_a_run(_stamps([os.path.realpath(artifact.source)]), lambda: sha256_file(artifact.source))
+    return artifact.sha256
+
+
+def _stamps(paths: Iterable[str]) -> list[tuple[str, int, int]]:
+    return [(path, (status := os.lstat(path)).st_size, status.st_ctime_ns) for path in paths]
+
+
+def _once_a_run(subject: Any, work: Callable[[], str | None]) -> str | None:
+    """Every role plans again for every host. The notes lie in the folder that Ansible makes for one run."""
+    return Store(constants.DEFAULT_LOCAL_TMP, None, lambda message: None).once_a_run(subject, work)

@@ -1,0 +1,86 @@
+"""`gpufleet_libraries`, and the module `nvidia_library`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._components.nvidia import libraries
+from ...module_utils._facts import package_query
+from ...module_utils._tools.packages.host import UNSUPPORTED
+from .._config.inputs import Problems, did_you_mean
+from .._planning import system_packages
+from .._planning.context import Context
+from .._planning.nvidia_releases import Release, need_pip
+from .._planning.steps import Args, Component, Questions, Request, Resolver, Step, explicit_sha256, wanted_from
+
+
+class NvidiaLibrary(Resolver):
+    module = "nvidia_library"
+    options = libraries.OPTIONS
+
+    def ask(self, args: Args, questions: Questions) -> None:
+        if _method(args) == "pip":
+            questions.pythons.append("3")
+        elif _method(args) == "system":
+            system_packages.ask(questions, _patterns(args))
+
+    def resolve(self, args: Args, context: Context) -> Step:
+        name, method = args["name"], _method(args)
+        if args["src"] and method != "redist":
+            raise StackError("bad-value", f"The method {method} takes no src.", "Drop src, or set method: redist.")
+        release = Release(name, args, context)
+        inputs = {"method": method, "cuda": release.cuda_input, "sha256": explicit_sha256(args)}
+        step = Step(wanted_from(args, name, release.version, inputs=inputs))
+        if args["state"] == "absent":
+            return step
+        if method == "redist":
+            step.data["artifacts"] = {"archive": release.archive()}
+        elif method == "pip":
+            step.data.update(pip=release.packages("pip"), pip_dependencies=False)
+        elif context.facts["os"]["package_manager"]:
+            step.data["system_packages"] = release.packages(context.facts["os"]["package_manager"])
+        else:
+            raise UNSUPPORTED
+        if method != "system":
+            release.estimate(step, step.data.get("artifacts", {}).get("archive"))
+        return step
+
+    def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
+        assert step.change
+        args = step.request.args
+        if not step.change.installs:
+            return
+        yield from Release(args["name"], args, context).problems()
+        if _method(args) == "pip":
+            yield from need_pip(context)
+        elif _method(args) == "system":
+            packages = map(package_query.Package.parse, step.data["system_packages"])
+            missing = package_query.missing(packages, system_packages.installed(context, _patterns(args)))
+            yield from system_packages.can_install(context, missing)
+
+
+def _method(args: Args) -> str:
+    return args["method"] or ("redist" if args["src"] or args["checksum"] else "pip")
+
+
+def _patterns(args: Args) -> list[str]:
+    return [f"lib{args['name']}*"]
+
+
+def _requests(value: Args) -> Iterable[Request]:
+    declared = {str(name).strip().lower(): options for name, options in value.items() if options is not None}
+    unknown = [
+        StackError("unknown-key", f"gpufleet_libraries has no library {name}.", did_you_mean(name, libraries.NAMES))
+        for name in declared
+        if name not in libraries.NAMES
+    ]
+    if unknown:
+        raise Problems(unknown)
+    # In the order of NAMES, since cuDNN loads cuBLAS.
+    for name in filter(declared.__contains__, libraries.NAMES):
+        options = declared[name] if isinstance(declared[name], dict) else {"version": declared[name]}
+        yield Request(NvidiaLibrary(), {**options, "name": name}, f"gpufleet_libraries.{name}")
+
+
+COMPONENT = Component("libraries", 50, dict, _requests)

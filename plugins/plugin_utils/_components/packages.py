@@ -1,0 +1,120 @@
+"""`gpufleet_packages`, and the module `system_packages`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._components import system_packages
+from ...module_utils._facts import package_query
+from ...module_utils._facts.package_query import Inventory, Package
+from ...module_utils._state.changes import Change, Wanted
+from .._planning import package_lists
+from .._planning import system_packages as _packages
+from .._planning.context import Context
+from .._planning.steps import Args, Component, Questions, Request, Resolver, Step
+
+_MANAGERS = ("apt", "dnf")
+
+
+class SystemPackages(Resolver):
+    module = "system_packages"
+    options = system_packages.OPTIONS
+    repeats = True
+
+    def ask(self, args: Args, questions: Questions) -> None:
+        try:
+            _packages.ask(questions, _names(args))
+        except StackError:
+            return  # `resolve` reports it, with the host's other problems.
+
+    def resolve(self, args: Args, context: Context) -> Step:
+        packages = _read(args["packages"], context.facts["os"]["package_manager"] or "apt")
+        inventory = _packages.installed(context, _names(args), partly=args["state"] == "absent")
+        step = (_install if args["state"] == "present" else _remove)(args, packages, inventory, context)
+        step.foreseen = {"path": None, "version": None}
+        return package_lists.prepare(step, "packages", context)
+
+    def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
+        yield from _packages.can_install(context, [Package.parse(text) for text in step.data["system_packages"]])
+        if step.data["held"] and not step.request.args["force"]:
+            message = f"These packages are held at other versions: {', '.join(step.data['held'])}."
+            yield StackError("package-held", message, "Declare the held versions, or set force: true.")
+
+
+def needs(packages: Sequence[str | Mapping[str, str]]) -> list[Request]:
+    """For `Resolver.prerequisites`."""
+    return [Request(SystemPackages(), {"packages": list(packages)}, "gpufleet_packages")] if packages else []
+
+
+def _install(args: Args, packages: list[Package], inventory: Inventory, context: Context) -> Step:
+    provides = {f"package:{package.name}" for package in packages}
+    missing = [each for each in package_query.missing(packages, inventory) if not context.provides(f"package:{each}")]
+    # The host's own database decides. The receipt only remembers which packages are ours to remove.
+    inputs = {package.name: str(package) if package in missing else None for package in packages}
+    wanted = Wanted("packages", "packages", None, inputs, in_store=False)
+    data = {"declared_packages": list(map(str, packages)), "system_packages": list(map(str, missing))}
+    outdated = [each.name for each in packages if not missing and _is_misrecorded(each.name, inventory, context)]
+    if outdated:
+        version = context.receipts("packages")[0]["version"]
+        change = Change("packages", "repair", version, version, f"the record of {', '.join(outdated)} is outdated")
+        return Step(wanted, {**data, "held": []}, provides=provides, change=change)
+    if not missing:
+        return Step(wanted if context.receipts("packages") else None, data, provides=provides, name="packages")
+    present = [inventory[package.name] for package in missing if package.name in inventory]
+    before = ", ".join(f"{each.name}={each.version}" for each in present) or None
+    data["held"] = [f"{each.name}={each.version}" for each in present if each.held]
+    return Step(
+        wanted,
+        data,
+        provides=provides,
+        change=Change("packages", "install", before, ", ".join(data["system_packages"])),
+    )
+
+
+def _is_misrecorded(name: str, inventory: Inventory, context: Context) -> bool:
+    """Whether a run was cut short over this package, or someone has moved it from the recorded version."""
+    receipt = next(iter(context.receipts("packages")), None)
+    if not (receipt and name in inventory and name in receipt["details"]["packages"]):
+        return False
+    return name not in receipt["inputs"] or not Package.parse(receipt["inputs"][name]).accepts(inventory[name].version)
+
+
+def _remove(args: Args, packages: list[Package], inventory: Inventory, context: Context) -> Step:
+    known: Args = next((receipt["details"]["packages"] for receipt in context.receipts("packages")), {})
+    names = [package.name for package in packages if package.name in inventory or package.name in known]
+    present = [name for name in names if name in inventory]
+    foreign = [name for name in present if not known.get(name, {}).get("ours")]
+    if foreign and not args["force"]:
+        message = f"gpufleet did not install {', '.join(foreign)}."
+        raise StackError("not-ours", message, "Set force: true to remove it all the same.")
+    for problem in context.need_root("Removing system packages", "leave them") if present else ():
+        raise problem
+    change = Change("packages", "remove", ", ".join(names), None) if names else None
+    return Step(None, {"packages": names}, name="packages", change=change)
+
+
+def _names(args: Args) -> list[str]:
+    return sorted({package.name for manager in _MANAGERS for package in _read(args["packages"], manager)})
+
+
+def _read(entries: Iterable[Any], manager: str) -> list[Package]:
+    """An entry is a package, or a mapping that gives apt's and dnf's names for one or several."""
+    texts: list[Any] = []
+    for entry in entries:
+        own = entry.get(manager) or [] if isinstance(entry, Mapping) and set(entry) <= set(_MANAGERS) else entry
+        texts += own if isinstance(own, list) else [own]
+    for text in texts:
+        if not isinstance(text, str):
+            remedy = "Write NAME, NAME=VERSION, or {apt: NAME, dnf: NAME}."
+            raise StackError("bad-value", f"{text!r} is not a system package.", remedy)
+    packages = list(dict.fromkeys(map(Package.parse, texts)))
+    pinned = {package.name: package for package in packages if package.version}
+    for package in packages:
+        if package.version and package != pinned[package.name]:
+            raise StackError("bad-value", f"Both {package} and {pinned[package.name]} are declared.", "Keep one.")
+    return [package for package in packages if package.version or package.name not in pinned]
+
+
+COMPONENT = Component("packages", 20, list, needs)

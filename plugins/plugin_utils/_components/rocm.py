@@ -1,0 +1,157 @@
+"""`gpufleet_rocm`, and the module `rocm_install`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.versions import fields, satisfies
+from ...module_utils._components.rocm import groups, installing
+from ...module_utils._facts.package_query import Package
+from ...module_utils._facts.platforms.description import Platform
+from ...module_utils._facts.platforms.languages import HIP
+from ...module_utils._state.changes import Change, decide
+from ...module_utils._tools.packages.host import UNSUPPORTED
+from .._planning import platforms, system_packages
+from .._planning.context import Context
+from .._planning.steps import Args, Component, Questions, Request, Resolver, Step, wanted_from
+
+
+class RocmInstall(Resolver):
+    module = "rocm_install"
+    options = installing.OPTIONS
+
+    def ask(self, args: Args, questions: Questions) -> None:
+        platforms.ask(questions, args["rocm_path"])
+        questions.commands.update({f"groups of {user}": groups.question(user) for user in args["users"]})
+
+    def resolve(self, args: Args, context: Context) -> Step:
+        if args["state"] == "absent":
+            return Step(wanted_from(args, "rocm", None, id="rocm"))
+        found = [platform for platform in platforms.found(context) if platform.language is HIP]
+        folder = args["rocm_path"] or (args["platform"] or {}).get("path")
+        existing = _matching(found, args, folder and context.facts["paths"][folder]["real_path"])
+        installed = next(iter(context.receipts("rocm")), None)
+        ours = existing and installed and installed["inputs"]["platform_path"] == existing.path
+        method = args["method"]
+        if method == "auto" and existing:
+            method = installed["inputs"]["method"] if ours and installed else "existing"
+        if method == "existing" or folder or args["version"] in (None, "auto"):
+            if not existing:
+                raise _not_found(args, folder, found)
+            step = _step(args, existing, "existing", None)
+        else:
+            step = _from_packages(args, method, context)
+        assert step.wanted
+        joining = _joining(args, context)
+        if joining and not decide(step.wanted, context.state):
+            version = installed["version"] if installed else None
+            step.change = Change(
+                "rocm", "configure", version, version, f"not in the device groups: {', '.join(joining)}"
+            )
+        return step
+
+    def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
+        assert step.change
+        args = step.request.args
+        if step.change.installs:
+            yield from system_packages.can_install(
+                context, [Package.parse(each) for each in step.data.get("system_packages", ())]
+            )
+            if "system_packages" not in step.data:
+                yield from platforms.host_compiler(context)
+        for user in _joining(args, context):
+            if context.facts["commands"][f"groups of {user}"]["status"]:
+                yield StackError("bad-value", f"This host has no user {user}.", "Correct users.")
+            else:
+                command = f"sudo usermod -aG {','.join(groups.GROUPS)} {user}"
+                yield from context.need_root("Joining the device groups", f"ask an administrator to run: {command}")
+
+
+def _matching(found: Iterable[Platform], args: Args, folder: str | None) -> Platform | None:
+    kind, version = (args["platform"] or {}).get("kind"), args["version"]
+    for platform in found:
+        right_version = version in (None, "auto") or satisfies(platform.version, version)
+        if right_version and kind in (None, platform.kind) and folder in (None, platform.path):
+            return platform
+    return None
+
+
+def _step(args: Args, platform: Platform, method: str, packages: list[str] | None) -> Step:
+    inputs = {"platform_path": platform.path, "method": method, "packages": packages}
+    return Step(wanted_from(args, "rocm", platform.version, id="rocm", inputs=inputs), {"platform": vars(platform)})
+
+
+def _from_packages(args: Args, method: str, context: Context) -> Step:
+    sources, system, loose = context.catalog.document("rocm/packages"), context.facts["os"], args["version"]
+    if not system["package_manager"]:
+        raise UNSUPPORTED
+    if method == "auto":
+        method = "distribution" if system["id"] in sources["distribution"]["default_on"] else "amd"
+    ours = (
+        each["version"]
+        for each in context.receipts("rocm")
+        if each["inputs"]["platform_path"] == sources["amd"]["path"].format(version=each["version"])
+    )
+    version = next((each for each in ours if satisfies(each, loose)), ".".join(map(str, (*fields(loose), 0, 0)[:3])))
+    names = {
+        "version": version,
+        "release": version.removesuffix(".0"),
+        "pattern": loose if len(fields(loose)) > 2 else f"{loose}.*",
+        "major": (system["version"] or "").partition(".")[0],
+    }
+    source, path = sources[method][system["package_manager"]], sources[method]["path"].format(**names)
+    coming = Platform("rocm", path, version if method == "amd" else loose, f"{path}/bin/hipcc", "")
+    there = (each for each in platforms.found(context) if each.path == path and satisfies(each.version, coming.version))
+    packages = [_filled(package, names) for package in args["packages"] or source["packages"]]
+    step = _step(args, next(there, coming), method, packages)
+    step.data["system_packages"] = packages
+    step.provides = {f"package:{Package.parse(package).name}" for package in packages}
+    if "url" in source:
+        step.data["artifacts"] = {"key": context.locate(sources[method]["key"], None, False)}
+        step.data["repository"] = _repository(source, names, system)
+    return step
+
+
+def _filled(package: str, names: Mapping[str, str]) -> str:
+    try:
+        return package.format(**names)
+    except (LookupError, ValueError, AttributeError):
+        remedy = "Write {version} for the release, and no other braces."
+        raise StackError("bad-value", f"packages: {package!r} cannot be read.", remedy) from None
+
+
+def _repository(source: Mapping[str, Any], names: Mapping[str, str], system: Mapping[str, Any]) -> dict[str, Any]:
+    repository = {
+        "name": f"rocm-{names['version']}",
+        "url": source["url"].format(**names),
+        "priority": source["priority"],
+    }
+    if "suites" not in source:
+        return repository
+    if system["codename"] not in source["suites"]:
+        message = f"The catalog knows no ROCm packages of AMD's for {system['name']}."
+        raise StackError("unsupported-os", message, "Use method: distribution, or add the suite to rocm/packages.yml.")
+    return {**repository, "suite": source["suites"][system["codename"]], "components": source["components"]}
+
+
+def _joining(args: Args, context: Context) -> list[str]:
+    answers = context.facts["commands"]
+    return [user for user in args["users"] if groups.lacking(answers[f"groups of {user}"]["output"])]
+
+
+def _not_found(args: Args, folder: str | None, found: Iterable[Platform]) -> StackError:
+    wanted = " ".join(filter(None, ["ROCm or DTK", args["version"], folder and f"in {folder}"]))
+    return StackError(
+        "platform-not-found",
+        f"This host has no {wanted}. Found: {', '.join(map(str, found)) or 'none'}.",
+        "Name its folder in rocm_path. To have one installed, give a version, and no folder.",
+    )
+
+
+def _requests(value: Args) -> Iterable[Request]:
+    return [Request(RocmInstall(), dict(value), "gpufleet_rocm")]
+
+
+COMPONENT = Component("rocm", 38, dict, _requests)

@@ -1,0 +1,150 @@
+"""`gpufleet_wheels`, and the module `build_wheel`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.files import sha256_data
+from ...module_utils._base.redact import redact
+from ...module_utils._build.spec import normal_name
+from ...module_utils._components.wheel import options as _options
+from ...module_utils._state.changes import Change, Wanted, decide
+from .._builds.resolver import Build, BuildResolver
+from .._config.declaration import Declaration
+from .._planning import platforms
+from .._planning.context import Context
+from .._planning.steps import Args, Component, Questions, Request, Step, wanted_from
+from .python import installable, stack_python
+
+_PLACES = ("wheelhouse", "publish", "dependencies", "editable", "checkout", "platform", "environment_modules")
+
+
+class BuildWheel(BuildResolver):
+    module = "build_wheel"
+    options = _options.OPTIONS
+
+    def recipe_of(self, args: Args) -> tuple[str, str | None]:
+        return normal_name(args["name"]), args["recipe"]
+
+    def prerequisites(self, args: Args, declaration: Declaration) -> Iterable[Request]:
+        return [*stack_python(args, declaration), *super().prerequisites(args, declaration)]
+
+    def ask(self, args: Args, questions: Questions) -> None:
+        super().ask(args, questions)
+        questions.pythons += filter(None, [args["python"]])
+        platforms.ask(questions, args["cuda_home"])
+
+    def resolve(self, args: Args, context: Context) -> Step:
+        _check(args)
+        name = normal_name(args["name"])
+        if args["state"] == "absent":
+            step = Step(_wanted(args, context, {}))
+        else:
+            args["label"] = args["label"] and args["label"].lower().removeprefix("+")
+            step = self._present(args, context, self.describe(args, context, name, args["recipe"]))
+            step.provides = {f"pip:{name}"} if args["install"] else set()
+        step.foreseen = {"built": False, "wheel": None, "key": None}
+        return step
+
+    def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
+        yield from super().preflight(step, context)
+        args = step.request.args
+        if args["python"] and args["install"]:
+            yield from installable(context.facts["interpreters"][args["python"]])
+
+    def _present(self, args: Args, context: Context, build: Build) -> Step:
+        spec = build.spec
+        if spec.kind != "wheel":
+            raise StackError(
+                "bad-value", f"The recipe of {spec.name} builds no wheel.", "Name it in another's depends."
+            )
+        if args["python"] and not context.facts["interpreters"][args["python"]]:
+            raise StackError("python-missing", f"{args['python']} is not a working Python 3.", "Correct python.")
+        if args["editable"] and not any("pep517" in step for step in spec.steps):
+            remedy = "Drop editable, or command."
+            raise StackError("bad-value", f"{spec.name} is built by a script, so it cannot be editable.", remedy)
+        inputs = {**build.inputs, **{name: redact(args[name] or "") for name in _PLACES}}
+        step = self.step(_wanted(args, context, inputs), build)
+        step.change = _change(step, args, context, build)
+        # The host has seen a change that the declaration does not show, so the store's build is not the one.
+        step.compiles |= bool(
+            args["editable"] or context.state["receipts"].get(step.wanted and step.wanted.id, {}).get("stale")
+        )
+        if not args["activate"] and (step.change or step.data["staged"]):
+            args.update(install=False, editable=False)
+            step = self.step(_wanted(args, context, {**inputs, "staged": step.data["staged"]}), build)
+            step.change = _change(step, args, context, build)
+        if args["prepare_only"]:
+            step.change = Change(step.component, "install", None, None, "its build tree is to be prepared")
+            step.data["change"] = step.change.to_dict()
+        return step
+
+
+def _check(args: Args) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", args["name"], re.ASCII):
+        raise StackError("bad-value", f"{args['name']!r} is not a package's name.", "Put the version in version.")
+    if args["editable"] and (args["publish"] or args["repair"] or not args["install"]):
+        message = f"An editable {args['name']} only points at its source, so it is installed, and never passed on."
+        raise StackError("bad-value", message, "Drop editable, or publish, repair and install: false.")
+    if args["publish"] and not args["publish"].startswith(("http://", "https://")):
+        raise StackError("bad-value", "publish must be an index's upload address.", "Use http or https.")
+
+
+def _wanted(args: Args, context: Context, inputs: dict[str, Any]) -> Wanted:
+    """One receipt for each place that the wheel can go to: a Python, or only a wheelhouse."""
+    name, python = normal_name(args["name"]), context.facts["interpreters"].get(args["python"]) or {}
+    stack = next((each["details"]["python"] for each in context.receipts("python")), None)
+    other = python.get("executable", args["python"])
+    place = [] if other in (None, stack) else [other]
+    if not args["install"]:
+        place.append(args["wheelhouse"] or "")
+    suffix = f"@{sha256_data(place)[:8]}" if place else ""
+    wanted = wanted_from(args, f"wheel:{name}", _version(args), id=f"wheel-{name}{suffix}", inputs=inputs)
+    wanted.activate = True  # What is installed in place is active.
+    return wanted
+
+
+def _version(args: Args) -> str | None:
+    in_sdist = re.search(r"==\s*(\S+)$", args["sdist"] or "")
+    return args["version"] or (in_sdist.group(1) if in_sdist else None)
+
+
+def _change(step: Step, args: Args, context: Context, build: Build) -> Change | None:
+    """The receipt cannot show yet what earlier steps of this run will do to the things that the wheel is built on."""
+    assert step.wanted
+    change = decide(step.wanted, context.state)
+    if change:
+        return change
+    receipt = context.state["receipts"][step.wanted.id]
+    changing = {each.component: each for each in context.steps if each.change}
+    replaced = [name for name in build.spec.linked_components if context.will_replace(name)]
+    replaced += ["python"] if not args["python"] and "python" in changing else []
+    # pip may replace it as another package's dependency. The module finds out whether it did.
+    replaced += [name for name in receipt["details"]["against"] if "pip" in changing]
+    replaced += [
+        name
+        for name in ("torch", *build.spec.against)
+        if any(f"pip:{name}" in each.provides for each in changing.values())
+    ]
+    reason = f"changed: {', '.join(dict.fromkeys(replaced))}"
+    return Change(step.component, "reinstall", receipt["version"], receipt["version"], reason) if replaced else None
+
+
+def _requests(value: list[Any]) -> Iterable[Request]:
+    seen = set()
+    for number, entry in enumerate(value):
+        args = {"name": entry} if isinstance(entry, str) else entry
+        if not isinstance(args, Mapping):
+            raise StackError("bad-value", f"gpufleet_wheels[{number}] must be a mapping.", "Give name and a source.")
+        name = normal_name(str(args.get("name") or number))
+        place = (name, args.get("python"), args.get("install", True) or args.get("wheelhouse"))
+        if place in seen:
+            raise StackError("bad-value", f"gpufleet_wheels has {name} twice.", "Keep one, or give each its python.")
+        seen.add(place)
+        yield Request(BuildWheel(), dict(args), f"gpufleet_wheels[{name}]")
+
+
+COMPONENT = Component("wheels", 90, list, _requests)

@@ -1,0 +1,116 @@
+"""What kind of line this is, whatever its cause: an error, a wrapper, a warning, a probe or a success."""
+
+from __future__ import annotations
+
+from .signs import Phrase, Place, Sign, pattern
+
+_WARNING = pattern(
+    r"warning(?: #?[\w-]+)? ?[:\]]|\bnote: |(?-i:\bWARN(?:ING)?\b|(?:^|: )W(?::| tensorflow| external|\d{4} )|\[W\b)"
+)
+_INFORMATION = pattern(r"(?-i:\b(?:INFO|DEBUG)\b|(?:^|: )I(?: tensorflow| external|\d{4} )|\[I\])")
+_ERROR_LABEL = pattern(r"(?:error|exception|fatal)[:\]]")
+_CMAKE_MESSAGE = pattern(r"^CMake (?:\w+ )?(Warning|Error)\b|^-- |^Call Stack")
+_PROBE = pattern(
+    r"_configtest|\bconftest(?:\.(?:c|cpp|cc|o)\b|:)|\bcmTC_|Check(?:IncludeFiles?|SymbolExists|FunctionExists)\.c"
+    r"|^(?:configure:\d+: )?checking (?:for|whether|if)\b|^-- (?:Looking for|Performing Test|Check)"
+)
+_QUOTED_SOURCE = pattern(
+    r"^(?:> ?|-*> ?\d+ |\d+ )?(?-i:raise \w|except\b.*:$|(?:el)?if .*:$|print\(|(?:warnings|logger|logging)\.\w+\()"
+    r"|^\d+ \| (?!# ?error)|^\++ (?:echo|grep) "
+)
+_HARMLESS_TEST = pattern(
+    r"(?-i:\b(?:SKIPPED|XFAIL|PASSED)\b(?!.*(?:Fatal|fault|Aborted|Killed)))|\.\.\. (?:ok$|skipped )"
+)
+
+
+def is_warning(place: Place) -> bool:
+    if warning := _WARNING.search(place.line):
+        error = _ERROR_LABEL.search(place.line)
+        return not error or warning.start() < error.start()
+    if _ERROR_LABEL.search(place.line):
+        return False
+    if _INFORMATION.search(place.line):
+        return True
+    for line in reversed(place.before):
+        if heading := _CMAKE_MESSAGE.search(line):
+            return heading[1] == "Warning"
+        if _ERROR_LABEL.search(line):
+            break
+    return False
+
+
+def is_aside(line: str) -> bool:
+    """A feature probe, a traceback's quotation of source code, or a test that did not fail."""
+    return bool(_PROBE.search(line) or _QUOTED_SOURCE.search(line) or _HARMLESS_TEST.search(line))
+
+
+def _phrases(*texts: str) -> tuple[Phrase, ...]:
+    return tuple(map(Phrase, texts))
+
+
+_WRAPPER = (
+    r"\*\*\* .*Error \d+|subprocess-exited-with-error|Failed (?:building|to build)|Could not build wheels"
+    r"|(?:returned|with) (?:a )?non-zero|failed with exit (?:code|status)|ld returned \d+ exit|linker command failed"
+    r"|Command errored out|metadata-generation-failed|legacy-install-failure|Error compiling objects for extension"
+    r"|errors? (?:generated|detected in)|Configuring incomplete|build stopped|did not run successfully"
+    r"|Encountered error while|^FAILED: |CalledProcessError|Error building extension|CMake (?:\w+ )?failed"
+    r"|fatal: not a git repository|Process completed with exit code|FAILED! =>"
+)
+_MPI4PY_PROBE = pattern(r"failure\. removing: _configtest(?!.*error: )")
+_COMMON_EXCEPTIONS = """
+    Assertion Attribute Connection FileNotFound Import Index Key Memory ModuleNotFound Name NotImplemented OS
+    OutOfMemory Permission Runtime Syntax Timeout Type UnicodeDecode Value ZeroDivision
+"""
+
+ERRORS = (
+    Sign(
+        _phrases("error:", "error :", "error]", "fatal:", "fatal :", "exception:", "错误：", "panic:", "error #"),  # noqa: RUF001
+        unless=pattern(_WRAPPER + r"|Error \d+ \(ignored\)|dependency resolver does not currently"),
+        unless_near=_MPI4PY_PROBE,
+    ),
+    Sign(
+        _phrases(*(f"{name}Error" for name in _COMMON_EXCEPTIONS.split())), line=pattern(r"^(?:E )?[\w.]+Error(?::|$)")
+    ),
+    Sign(_phrases("CMake Error"), near=pattern(r"CMake Error[^:]*:(?:\d+ \(\w+\):)? ?\S")),
+    Sign(_phrases("E:"), line=pattern(r"^(?-i:E): ")),
+    Sign(
+        _phrases(
+            "undefined reference to",
+            "command not found",
+            "No rule to make target",
+            "Segmentation fault",
+            "core dumped",
+            "error while loading",
+            "ld: cannot",
+            "terminate called",
+            "Check failed:",
+        ),
+        unless=pattern(_WRAPPER),
+        unless_near=_MPI4PY_PROBE,
+    ),
+    Sign(_phrases("Assertion"), line=pattern(r"Assertion .* failed")),
+    Sign(
+        _phrases(": Permission denied", ": No such file or directory", ": not found"),
+        unless=pattern(r"^-- |\.\.\. |" + _WRAPPER),
+    ),
+)
+WRAPPERS = (
+    Sign(
+        _phrases("error", "failed", "errors occurred", "Traceback (most recent"),
+        line=pattern(
+            _WRAPPER + r"|^Traceback|(?-i:\b(?:ERROR|FAILED)\b|^(?:Error|Failed)\b)|\b[1-9]\d* failed|Error\b:"
+        ),
+        unless=pattern(r"\(ignored\)|dependency resolver does not currently"),
+    ),
+)
+# Within a sentence, it is as often part of an error: "whether the module was successfully built".
+_ANNOUNCED = pattern(r"(?-i:\bSuccessfully) ")
+SUCCESSES = (
+    Sign(_phrases("Successfully installed", "Successfully tagged"), line=_ANNOUNCED),
+    Sign(_phrases("Build files have been written to"), unless_near=pattern(r"CMake Error|step failed")),
+    Sign(_phrases("Toolkit: Installed in"), unless_near=pattern(r"Installation Failed")),
+    Sign(_phrases("Successfully built"), line=_ANNOUNCED, unless_near=pattern(r"Failed to build")),
+    Sign(_phrases("Build completed successfully", "Finished processing dependencies for")),
+    Sign(_phrases("config.status: creating", "' saved [", "\u2019 saved [")),
+    Sign(_phrases("passed"), line=pattern(r"^=* ?\d+ passed\b.* in [\d.]+ ?s"), unless=pattern(r"\d (?:failed|error)")),
+)

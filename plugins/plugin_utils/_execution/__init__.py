@@ -1,0 +1,1 @@
+"""Runs plans: the base of every action, approval, verification, rollback and upgrades."""

@@ -1,0 +1,109 @@
+"""The base of every action. It reads the variables, reaches the host, and turns any failure into a result."""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ...module_utils._base.errors import StackError, from_os_error
+from ...module_utils._base.options import Options
+from ...module_utils._base.redact import redact
+from ...module_utils._operations import probe as _probe
+from .._config.catalog import Catalog
+from .._config.declaration import Declaration
+from .._config.gpu_names import name_gpus
+from .._config.inputs import Problems, plain, read_options
+from .._planning.steps import Args, Questions
+from .._transport.host import Host
+from . import results
+
+
+class HostAction(ActionBase):
+    _supports_check_mode = True
+    _supports_async = False  # The work is detached anyway.
+
+    declaration: Declaration
+    host: Host
+    facts: dict[str, Any] | None = None
+
+    @abstractmethod
+    def perform(self, args: Args) -> dict[str, Any]:
+        """The action's own work. It may raise StackError or Problems."""
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result = super().run(tmp, task_vars)
+        self.task_vars = task_vars or {}
+        try:
+            self.declaration = Declaration(self._variables(self.task_vars, self._templar), self._find_file)
+            builders = self.task_vars.get("groups", {}).get("gpufleet_builders")
+            self.declaration.has_builders = bool(builders) and self.task_vars["inventory_hostname"] not in builders
+            self.host = Host(self, self.task_vars, self.declaration)
+            result.update(self.perform(plain(self._task.args)))
+        except StackError as error:
+            result.update(self.failure([error]))
+        except Problems as problems:
+            result.update(self.failure(problems.errors))
+        except OSError as error:
+            result.update(self.failure([from_os_error(error)]))
+        result = redact(result)
+        if hasattr(self, "host") and self.host.discovered:
+            result["ansible_facts"] = {**result.get("ansible_facts", {}), **self.host.discovered}
+        return result
+
+    def read(self, options: Options, args: Args) -> Args:
+        """The task's options, with the inventory's settings as their defaults."""
+        settings = {name: value for name, value in self.declaration.settings.items() if name in options}
+        given = {name: value for name, value in args.items() if value is not None}
+        return read_options(options, {**settings, **given}, self._task.action)
+
+    def probe(self, args: Mapping[str, Any], questions: Questions) -> dict[str, Any]:
+        options = {name: args.get(name) for name in _probe.OPTIONS}
+        result = self.host.execute(
+            "gpu_facts", options, {"questions": {**vars(questions), "trusting": self.host.trusting}}
+        )
+        if "error" in result:
+            raise StackError(**result["error"])
+        name_gpus(result["facts"], self.declaration.catalog)
+        self.facts = result["facts"]
+        return result["facts"]
+
+    def failure(self, errors: list[StackError], log: str | None = None, excerpt: str = "") -> dict[str, Any]:
+        catalog = self.declaration.catalog if hasattr(self, "declaration") else Catalog()
+        return results.failure(errors, catalog, self.facts, log, excerpt)
+
+    def warn(self, message: str) -> None:
+        if not self._task.no_log:
+            Display().warning(f"[{self.host.name}] {redact(message)}")
+
+    def declaration_of(self, host_variables: Mapping[str, Any]) -> Declaration:
+        """Another host's. Raises Problems."""
+        templar = self._templar.copy_with_new_env(available_variables=host_variables)
+        return Declaration(self._variables(host_variables, templar), self._find_file)
+
+    @staticmethod
+    def _variables(given: Mapping[str, Any], templar: Any) -> dict[str, Any]:
+        variables, errors = {}, []
+        for name in [name for name in given if name.lower().startswith("gpufleet_")]:
+            try:
+                variables.update(plain(templar.template({name: given[name]})))  # In a mapping, `omit` works.
+            except AnsibleError as error:
+                remedy = "Give the vault's password." if "decrypt" in str(error).lower() else "Correct its template."
+                errors.append(StackError("bad-value", f"{name} cannot be read: {error}", remedy))
+        if errors:
+            raise Problems(errors)
+        return variables
+
+    def _find_file(self, name: str) -> Path:
+        """As `copy` looks for a file, and then beside the inventory and in the current folder."""
+        name = os.path.expanduser(name)
+        folders = [os.path.join(base, sub) for base in self._task.get_search_path() for sub in ("files", "")]
+        folders += [str(self.task_vars.get("inventory_dir") or os.getcwd()), os.getcwd()]
+        candidates = [Path(os.path.abspath(os.path.join(folder, name))) for folder in folders]
+        return next((path for path in candidates if path.exists()), candidates[-1])

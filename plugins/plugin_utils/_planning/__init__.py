@@ -1,0 +1,1 @@
+"""Turns a declaration and a host's facts into steps and problems."""

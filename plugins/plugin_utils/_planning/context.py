@@ -1,0 +1,105 @@
+"""What a resolver can see: one host's facts, the catalog, and the steps that come before its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.versions import fields, newest, satisfies
+from ...module_utils._runtime.artifacts import Artifact
+from ...module_utils._state.changes import active_receipt
+from .._config.declaration import Declaration
+from .steps import Step, explicit_sha256
+
+_VENDOR_ARCHES = {"x86_64": "x86_64", "aarch64": "sbsa"}
+
+
+class Context:
+    def __init__(self, declaration: Declaration, facts: Mapping[str, Any]) -> None:
+        self.declaration = declaration
+        self.catalog = declaration.catalog
+        self.facts = facts
+        self.state = facts["stack"]
+        self.steps: list[Step] = []
+        self.warnings: list[str] = []
+
+    @property
+    def vendor_arch(self) -> str:
+        """The processor as NVIDIA names it in archives."""
+        return _VENDOR_ARCHES.get(self.facts["arch"], self.facts["arch"])
+
+    def receipts(self, component: str) -> list[dict[str, Any]]:
+        """The installed versions: the active one first, then the newest."""
+        found = [receipt for receipt in self.state["receipts"].values() if receipt["component"] == component]
+        return sorted(found, key=lambda receipt: (receipt["active"], fields(receipt["version"])), reverse=True)
+
+    def step(self, component: str) -> Step | None:
+        return next((step for step in reversed(self.steps) if step.component == component), None)
+
+    def version_of(self, component: str) -> str | None:
+        """The version that will be active once the earlier steps have run."""
+        step, active = self.step(component), (active_receipt(self.state, component) or {}).get("version")
+        if step and step.wanted and step.wanted.present and step.wanted.activate:
+            return step.wanted.version or active
+        return None if step and step.wanted and not step.wanted.present and step.wanted.version == active else active
+
+    def will_replace(self, component: str) -> bool:
+        """Whether an earlier step puts something else in this component's place, so that builds on it go stale."""
+        step = self.step(component)
+        changes = step and step.change and step.change.action not in ("repair", "configure")
+        return bool(changes and step and step.wanted and step.wanted.activate)
+
+    def pick_version(self, component: str, args: Mapping[str, Any], available: Iterable[str], title: str) -> str:
+        """What a loose version means here: what is installed, else the newest that is available."""
+        loose, available = args["version"], list(available)
+        installed = [each["version"] for each in self.receipts(component) if satisfies(each["version"], loose)]
+        if args["state"] == "absent":
+            if len(installed) > 1 and loose not in installed:
+                message = f"{title} {loose} could mean {' or '.join(installed)}."
+                raise StackError("ambiguous-version", message, "Name the exact version to remove.")
+            return installed[0] if len(installed) == 1 else loose
+        version = installed[0] if installed else newest(each for each in available if satisfies(each, loose))
+        if version:
+            return version
+        near = [each for each in available if satisfies(each, loose.split(".")[0])] or available
+        remedy = f"Choose one of {', '.join(sorted(set(near), key=fields)[-12:])}, or give the exact version with src."
+        raise StackError("unknown-version", f"The catalog has no {title} {loose} for this host.", remedy)
+
+    def artifact(self, args: Mapping[str, Any], release: Mapping[str, str] | None = None) -> Artifact | None:
+        """The file that `src`, `checksum` and `remote_src` name, else the one of a catalog row."""
+        if args.get("src"):
+            return self.locate(args["src"], explicit_sha256(args), args["remote_src"])
+        return (
+            Artifact(release["url"], explicit_sha256(args) or release.get("sha256") or None, "url") if release else None
+        )
+
+    def locate(self, source: str, sha256: str | None, on_host: bool) -> Artifact:
+        source = source.removeprefix("file://")
+        if "://" in source:
+            return Artifact(source, sha256, "url")
+        return (
+            Artifact(source, sha256, "host")
+            if on_host
+            else Artifact(str(self.declaration.find_file(source)), sha256, "controller")
+        )
+
+    def provides(self, thing: str) -> bool:
+        return any(thing in step.provides for step in self.steps)
+
+    def need_package(self, what: str, apt: str, dnf: str) -> Iterator[StackError]:
+        """The problem that `what` is missing, with the command that cures it, unless an earlier step brings it."""
+        manager = self.facts["os"]["package_manager"]
+        package = dnf if manager == "dnf" else apt
+        if not self.provides(f"package:{package}"):
+            command = f"{'dnf' if manager == 'dnf' else 'apt-get'} install -y {package}"
+            remedy = f"Run: {command}" if self.facts["root"] else f"Ask an administrator to run: sudo {command}"
+            yield StackError("package-missing", f"This host lacks {what}.", remedy)
+
+    def need_root(self, what: str, otherwise: str) -> Iterator[StackError]:
+        if not self.facts["root"]:
+            yield StackError("root-needed", f"{what} needs root.", f"Run with become (-b), or {otherwise}.")
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

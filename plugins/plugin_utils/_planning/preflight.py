@@ -1,0 +1,100 @@
+"""The checks that hold for every step: rights, disk space, and that its files exist."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.files import human_size
+from ...module_utils._base.redact import redact_text
+from ...module_utils._runtime.artifacts import Artifact
+from ...module_utils._state.changes import obstacles
+from . import cluster_rules
+from .context import Context
+from .steps import Step
+
+
+def of_step(step: Step, context: Context) -> Iterator[StackError]:
+    assert step.change
+    if step.wanted:
+        yield from obstacles(step.wanted, context.state, context.facts["prefix"]["path"])
+    if step.change.installs:
+        for artifact in step.data.get("artifacts", {}).values():
+            yield from _of_artifact(artifact, context)
+    if step.change.action != "remove":
+        yield from step.request.resolver.preflight(step, context)
+
+
+def of_host(changing: list[Step], context: Context) -> Iterator[StackError]:
+    prefix = context.facts["prefix"]
+    if changing:
+        cluster_rules.warn_of_gpudirect(context)
+        cluster_rules.warn_of_srun(context)
+    if changing and not prefix["writable"]:
+        message = f"The prefix {prefix['path']} is not writable by this user."
+        if context.facts["root"]:
+            yield StackError("not-writable", message, "Mount it for writing, or set gpufleet_prefix to another folder.")
+        else:
+            yield StackError(
+                "root-needed", message, "Run with become (-b), or set gpufleet_prefix to a folder of your own."
+            )
+    if changing and context.state["system_wide"]:
+        yield from context.need_root(
+            "Writing to /etc/profile.d and /etc/ld.so.conf.d", "set gpufleet_system_wide: false"
+        )
+    for folder in {work_dir(step, context)["path"]: work_dir(step, context) for step in changing}.values():
+        if not folder["writable"]:
+            yield StackError(
+                "not-writable", f"{folder['path']} is not writable.", "Set gpufleet_work_dir to another folder."
+            )
+        elif folder["noexec"]:
+            message = (
+                f"{folder['path']} is on a file system that is mounted noexec, and installers and builds run there."
+            )
+            yield StackError("runfile-tmp-unusable", message, "Set gpufleet_work_dir to a folder on another one.")
+    yield from _disk_space([step for step in changing if step.change and step.change.installs], context)
+
+
+def work_dir(step: Step, context: Context) -> Mapping[str, Any]:
+    return context.facts["paths"].get(step.request.args["work_dir"], context.facts["work_dir"])
+
+
+def _of_artifact(artifact: Artifact, context: Context) -> Iterator[StackError]:
+    if artifact.place == "controller" and not os.path.exists(artifact.source):
+        remedy = "Correct the path, or set remote_src: true if it is on the host."
+        yield StackError("source-missing", f"The controller has no {artifact.source}.", remedy)
+    elif artifact.place == "host" and not context.facts["paths"].get(artifact.source, {"exists": True})["exists"]:
+        yield StackError(
+            "source-missing", f"This host has no {artifact.source}.", "Correct the path, or drop remote_src."
+        )
+    elif artifact.place == "url" and not artifact.source.startswith(("http://", "https://")):
+        yield StackError(
+            "bad-value", f"{redact_text(artifact.source)} cannot be downloaded.", "Use http, https or a path."
+        )
+    elif artifact.place == "url" and not artifact.sha256 and not artifact.source.endswith(".json"):
+        context.warn(f"{redact_text(artifact.source)} has no checksum, so whatever the server sends is trusted.")
+
+
+def _disk_space(steps: list[Step], context: Context) -> Iterator[StackError]:
+    """Installations and downloads add up. Temporary files do not: each step removes its own."""
+    needs: dict[int, dict[str, Any]] = {}
+    for step in steps:
+        work = work_dir(step, context)
+        for folder, kept, passing in (
+            (context.facts["prefix"], step.prefix_bytes, 0),
+            (work, step.download_bytes, step.work_bytes),
+        ):
+            need = needs.setdefault(folder["device"], {"free": folder["free"], "kept": 0, "passing": 0, "paths": {}})
+            need.update(kept=need["kept"] + kept, passing=max(need["passing"], passing))
+            need["paths"][folder["path"]] = None
+    for need in needs.values():
+        total = need["kept"] + need["passing"]
+        if total > need["free"]:
+            where = " and ".join(need["paths"])
+            yield StackError(
+                "disk-full",
+                f"This needs about {human_size(total)} in {where}, where {human_size(need['free'])} is free.",
+                "Free some space, or put gpufleet_prefix or gpufleet_work_dir on a larger disk.",
+            )

@@ -1,0 +1,1 @@
+"""Resolves pip requirements with uv, as part of a plan."""

@@ -1,1 +1,0 @@
-"""Resolves Python requirements for a plan, on the controller."""

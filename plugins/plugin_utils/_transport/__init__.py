@@ -1,0 +1,1 @@
+"""Reaches a host, and moves files to and from it."""

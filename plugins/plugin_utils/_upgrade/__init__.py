@@ -1,1 +1,0 @@
-"""Rolling upgrades: in which order hosts go, and what happens to each."""
