@@ -28,7 +28,7 @@ class ActionModule(HostAction):
                 return self.failure([StackError(**result["error"])], result.get("log"), result["excerpt"])
             report = result["report"]
         if args["gpu"]:
-            report["runs_on"] = asdict(device_code.runs_on(report, args["gpu"], driver))
+            return {"changed": False, **report, "runs_on": asdict(device_code.runs_on(report, args["gpu"], driver))}
         return {"changed": False, **report}
 
     def _on_controller(self, name: str) -> str:

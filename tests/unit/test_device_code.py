@@ -4,7 +4,8 @@ from typing import Any
 import pytest
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.device_code import in_order, parse_gpu
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.architectures import in_order
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.device_code import parse_gpu
 from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support.binaries import Files, cuda_library, elf, fatbin, hip_library, wheel
 from support.verdicts import runs_on

@@ -2,17 +2,15 @@ import gzip
 import os
 import random
 import struct
-import sys
 import tarfile
 import zipfile
-from collections.abc import Iterator
+import zlib
 from pathlib import Path
 
 import pytest
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import members
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import zip as _zip
 from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support.binaries import cuda_library, elf, fatbin, sdist, wheel
 
@@ -20,13 +18,10 @@ NOISY_LIBRARY = elf({".nv_fatbin": fatbin("sm_80", payload=random.Random(0).rand
 
 
 @pytest.fixture(params=["isal", "zlib"])
-def each_inflater(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
+def each_inflater(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
     if request.param == "zlib":
-        monkeypatch.setitem(sys.modules, "isal.isal_zlib", None)
-    _zip._fastest_zlib.cache_clear()
-    assert request.param in _zip._fastest_zlib().__name__
-    yield
-    _zip._fastest_zlib.cache_clear()
+        monkeypatch.setattr(members, "fast_zlib", zlib)
+    assert request.param in members.fast_zlib.__name__
 
 
 def refusal(path: Path) -> StackError:
@@ -81,12 +76,11 @@ def test_names_a_truncated_download(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("offset", "layout", "value", "reason"),
     [
-        (16, "<I", 1, "a.so fails its checksum"),
-        (20, "<I", 300_000, "a.so ends early"),
-        (24, "<I", 900_000, "a.so ends early"),
+        (16, "<I", 1, "Bad CRC-32 for file 'a.so'"),
+        (20, "<I", 300_000, "Bad CRC-32 for file 'a.so'"),
         (8, "<H", 1, "a.so is encrypted"),
         (10, "<H", 93, "compressed by method 93"),
-        (42, "<I", 5, "a.so is not where the directory says"),
+        (42, "<I", 5, "Bad magic number for file header"),
     ],
 )
 def test_names_a_damaged_member(tmp_path: Path, offset: int, layout: str, value: int, reason: str) -> None:
@@ -96,10 +90,25 @@ def test_names_a_damaged_member(tmp_path: Path, offset: int, layout: str, value:
     assert reason in refusal(path).message
 
 
+@pytest.mark.usefixtures("each_inflater")
+def test_refuses_a_member_that_does_not_inflate(tmp_path: Path) -> None:
+    path = wheel(tmp_path, {"a.so": NOISY_LIBRARY})
+    data = path.read_bytes()
+    path.write_bytes(data[:34] + b"\xff" * 100 + data[134:])
+    assert refusal(path).id == "archive-corrupt"
+
+
+def test_names_a_member_that_is_shorter_than_the_directory_says(tmp_path: Path) -> None:
+    path = wheel(tmp_path, {"a.so": NOISY_LIBRARY})
+    set_directory_field(path, 24, "<I", 900_000)
+    (problem,) = inspect(str(path))["problems"]
+    assert problem["message"] == "a.so is malformed: it ends before the 900000 bytes that it declares."
+
+
 def test_the_checksum_covers_code_that_the_scan_skips(tmp_path: Path) -> None:
     path = wheel(tmp_path, {"a.fatbin": fatbin("sm_80", payload=bytes(1 << 20))})
     set_directory_field(path, 16, "<I", 1)
-    assert "a.fatbin fails its checksum" in refusal(path).message
+    assert "Bad CRC-32 for file 'a.fatbin'" in refusal(path).message
 
 
 def test_a_malformed_binary_does_not_hide_the_others(tmp_path: Path) -> None:

@@ -18,12 +18,11 @@ from support.binaries import bundle, compiled, compressed_bundle, content_of
 @pytest.fixture(params=["python-package", "zstd-program"])
 def each_decoder(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
     if request.param == "zstd-program":
-        hide_python_decoders(monkeypatch)
+        hide_zstandard(monkeypatch)
 
 
-def hide_python_decoders(monkeypatch: pytest.MonkeyPatch) -> None:
+def hide_zstandard(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setitem(sys.modules, "zstandard", None)
-    monkeypatch.setitem(sys.modules, "compression.zstd", None)
 
 
 def test_reads_clangs_plain_bundle() -> None:
@@ -69,7 +68,7 @@ def test_reports_damaged_compressed_data() -> None:
 
 
 def test_says_what_to_install_without_a_decoder(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
-    hide_python_decoders(monkeypatch)
+    hide_zstandard(monkeypatch)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(StackError, match="Install the system package zstd"):
         read_compressed_bundle(content_of(compiled("compressed.hipfb")), 0)

@@ -14,7 +14,7 @@ SECTION_PLATFORMS = {".nv_fatbin": "cuda", "__nv_relfatbin": "cuda", ".hip_fatbi
 _CONTAINER_MAGICS = (fatbin.MAGIC, offload_bundle.MAGIC, offload_bundle.COMPRESSED_MAGIC)
 _BINARY_MAGICS = (MAGIC, b"!<arch>\n", b"MZ\x90\x00", b"MZx\x00", *_CONTAINER_MAGICS)
 _OVERLAP = 128  # more than any magic number or library name, so that none is lost between two windows
-_MAX_FALSE_STARTS = 1000
+_MAX_UNREADABLE = 1000
 
 
 @dataclass
@@ -54,9 +54,9 @@ def read_binary(path: str, content: Content) -> Binary:
             _read_elf(binary, content)
         else:
             scan = _Scan(binary, content)
-            scan.cover([range(content.size)])
+            scan.search([range(content.size)])
             content.verify()
-            binary.damage = scan.false_starts.get(0)
+            binary.damage = scan.unreadable.get(0)
     except Malformed as error:
         binary.damage = str(error)
     return binary
@@ -73,7 +73,7 @@ def _read_elf(binary: Binary, content: Content) -> None:
     elf.keep_tables()
     scan = _Scan(binary, content)
     loaded = elf.loaded_ranges()  # which leaves out debug information, often a third of a library
-    scan.cover(loaded)
+    scan.search(loaded)
     content.verify()
     binary.soname, binary.needed, binary.runpath = elf.linkage()
     binary.cuda_major = libraries.cuda_major([binary.soname or "", *binary.needed]) or binary.cuda_major
@@ -84,8 +84,8 @@ def _read_elf(binary: Binary, content: Content) -> None:
     binary.gpu_sections = sorted({section.name for section in sections})
     # The format inside the PPU's section is not public.
     known = [range(offset, offset + size) for name, offset, size in sections if SECTION_PLATFORMS[name] != "ppu"]
-    scan.cover([section for section in known if not any(section.start in part for part in loaded)])
-    for offset, reason in scan.false_starts.items():
+    scan.search([section for section in known if not any(section.start in part for part in loaded)])
+    for offset, reason in scan.unreadable.items():
         if any(offset in section for section in known):
             raise Malformed(reason)
 
@@ -100,9 +100,9 @@ class _Scan:
         self._binary = binary
         self._content = content
         self.library_names: set[str] = set()
-        self.false_starts: dict[int, str] = {}
+        self.unreadable: dict[int, str] = {}  # by offset, why no container could be read at a magic number
 
-    def cover(self, parts: list[range]) -> None:
+    def search(self, parts: list[range]) -> None:
         position = 0
         for part in sorted(parts, key=lambda part: part.start):
             position = max(position, part.start)
@@ -134,8 +134,8 @@ class _Scan:
                 images = Counter(fatbin.Image(target) for target in targets)
         except Malformed as error:
             # Compilers and runtimes hold these magic numbers as constants: only the place tells that from damage.
-            if len(self.false_starts) < _MAX_FALSE_STARTS:
-                self.false_starts[start] = str(error)
+            if len(self.unreadable) < _MAX_UNREADABLE:
+                self.unreadable[start] = str(error)
             return max(start + len(magic), error.offset if isinstance(error, fatbin.Broken) else 0)
         for image, count in images.items():
             self._binary.add(image, count)

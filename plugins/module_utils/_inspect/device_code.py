@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Iterable, Mapping, NamedTuple
+from typing import Iterable, Mapping, NamedTuple
 
 from .._base import gpu_targets
 from .._base.errors import StackError
 from . import libraries
+from .architectures import in_order, platform_of
 from .drivers import Driver
+from .report import BinaryReport, Report
 
 _NVIDIA_ARCH = re.compile(r"(sm|compute)_(\d+)(\d)([af]?)")
 _VENDORS = {"cuda": "NVIDIA GPUs", "rocm": "AMD GPUs and DCUs", "ppu": "the PPU"}
@@ -47,20 +49,6 @@ class _Arch(NamedTuple):
     suffix: str
 
 
-def platform_of(arch: str) -> str:
-    return "rocm" if arch.startswith(("gfx", "amdgcn")) else "ppu" if arch == "ppu" else "cuda"
-
-
-def in_order(archs: Iterable[str]) -> list[str]:
-    """SASS first, and oldest first: sm_90 before sm_100, gfx90a before gfx1030."""
-
-    def key(arch: str) -> tuple[bool, str, int, str]:
-        kind, number = re.findall(r"([a-z]*)_?(\d[0-9a-f]*|)", arch)[0]
-        return kind != "sm", kind, len(number if kind == "gfx" else number.rstrip("af")), arch
-
-    return sorted(archs, key=key)
-
-
 def parse_gpu(gpu: str) -> str:
     """The usual name of a GPU architecture: `8.6`, `86` and `SM_86` are all `sm_86`."""
     word = gpu.strip().lower()
@@ -78,11 +66,12 @@ def driver_for(gpu: str | None, version: str | None, releases: Iterable[Mapping[
     """The driver to judge by, which only an NVIDIA GPU has. Refuses a bad question before the work of inspecting."""
     if version and not gpu:
         raise StackError("gpu-target-invalid", "A driver can be judged only together with a GPU.", "Name the GPU too.")
-    return Driver(version, releases) if gpu and platform_of(parse_gpu(gpu)) == "cuda" and version else None
+    is_nvidia = gpu and platform_of(parse_gpu(gpu)) == "cuda"
+    return Driver(version, releases) if is_nvidia and version else None
 
 
-def runs_on(report: Mapping[str, Any], gpu: str, driver: Driver | None = None) -> Verdict:
-    """Judge a report of `_report.inspect`. `driver` is what `driver_for` gave for this GPU."""
+def runs_on(report: Report, gpu: str, driver: Driver | None = None) -> Verdict:
+    """`driver` is what `driver_for` gave for this GPU."""
     gpu = parse_gpu(gpu)
     platform = platform_of(gpu)
     accelerator = report["accelerator"]
@@ -103,13 +92,13 @@ def runs_on(report: Mapping[str, Any], gpu: str, driver: Driver | None = None) -
     return _judge_code(binaries, gpu, driver)
 
 
-def _is_only_source(report: Mapping[str, Any], platform: str) -> bool:
+def _is_only_source(report: Report, platform: str) -> bool:
     loads = any(binary["loaded_gpu_libs"] for binary in report["binaries"])
     compiled = report["device_code"] or report["needed_gpu_libs"] or loads
     return not compiled and bool(report["hip_sources" if platform == "rocm" else "cu_sources"])
 
 
-def _judge_code(binaries: list[Mapping[str, Any]], gpu: str, driver: Driver | None) -> Verdict:
+def _judge_code(binaries: list[BinaryReport], gpu: str, driver: Driver | None) -> Verdict:
     """One usable binary is enough, since packages often hold one for each CUDA version or GPU generation."""
     platform = platform_of(gpu)
     fits = _fits_nvidia if platform == "cuda" else _fits_amd
@@ -118,7 +107,7 @@ def _judge_code(binaries: list[Mapping[str, Any]], gpu: str, driver: Driver | No
         code = max((arch for arch in _archs(binary, platform) if fits(arch, gpu)), key=_preference, default=None)
         if code is None:
             lacking.append(binary["path"])
-        elif driver and (shortfall := driver.shortfall(binary, gpu, code)):
+        elif driver and (shortfall := driver.shortfall(gpu, binary["cuda_major"], binary["ptx_isa"].get(code))):
             lacking.append(binary["path"])
             shortfalls.append(shortfall)
         else:
@@ -131,19 +120,18 @@ def _judge_code(binaries: list[Mapping[str, Any]], gpu: str, driver: Driver | No
     return Verdict(gpu, False, reason, None, lacking)
 
 
-def _judge_without_code(report: Mapping[str, Any], gpu: str, driver: Driver | None) -> Verdict:
+def _judge_without_code(report: Report, gpu: str, driver: Driver | None) -> Verdict:
     if any(binary["gpu_sections"] and not binary["images"] for binary in report["binaries"]):
         return Verdict(gpu, False, "That cannot be told: no architecture can be read from its device code.")
     cuda_major = min((binary["cuda_major"] for binary in report["binaries"] if binary["cuda_major"]), default=0)
-    oldest: dict[str, Any] = {"cuda_major": cuda_major, "ptx_isa": {}}
-    if driver and (shortfall := driver.shortfall(oldest, gpu, None)):
+    if driver and (shortfall := driver.shortfall(gpu, cuda_major)):
         return Verdict(gpu, False, shortfall.reason)
     if platform_of(gpu) == "cuda" and _parse_arch(gpu).capability < _OLDEST_GPU.get(min(cuda_major, 13), (0, 0)):
         return Verdict(gpu, False, f"It is built with CUDA {cuda_major}, which no longer supports {gpu}.")
     return Verdict(gpu, True, "It holds no kernels: they come from its GPU libraries, or are compiled at run time.")
 
 
-def _archs(binary: Mapping[str, Any], platform: str) -> list[str]:
+def _archs(binary: BinaryReport, platform: str) -> list[str]:
     """LTO IR is left out: it is input for a linker, which no driver loads."""
     with_kernels = (arch for arch in binary["images"] if arch not in binary["empty_archs"])
     return [arch for arch in with_kernels if platform_of(arch) == platform and not arch.startswith("lto_")]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Tuple
+from typing import Iterable, Iterator, Mapping, NamedTuple, Tuple
 
 from .._base.errors import StackError
 from .._base.versions import fields
@@ -45,9 +45,9 @@ class Driver:
                     self._first_cuda[gpu] = min(cuda, self._first_cuda.get(gpu, cuda))
         self.cuda = self._newest_cuda(version)
 
-    def shortfall(self, binary: Mapping[str, Any], gpu: str, code: str | None) -> Shortfall | None:
-        """Why it is too old to run the `code` of this binary on `gpu`, or None if it is new enough."""
-        cuda, subject = max(self._needs(binary, gpu, code), key=lambda need: need[0], default=((0, 0), ""))
+    def shortfall(self, gpu: str, cuda_major: int | None, ptx_isa: str | None = None) -> Shortfall | None:
+        """Why it is too old for a binary on `gpu`, or None. `ptx_isa` is given if it must compile PTX."""
+        cuda, subject = max(self._needs(gpu, cuda_major, ptx_isa), key=lambda need: need[0], default=((0, 0), ""))
         if cuda <= self.cuda:
             return None
         branch = min((branch for release, branch in self._branches.items() if release >= cuda), default=None)
@@ -69,15 +69,14 @@ class Driver:
             return max(self._branches)[0], 99  # newer than the catalog, so no minor version is held against it
         return max((cuda for cuda, branch in self._branches.items() if branch <= int(parts[1])), default=(8, 0))
 
-    def _needs(self, binary: Mapping[str, Any], gpu: str, code: str | None) -> Iterator[tuple[Version, str]]:
+    def _needs(self, gpu: str, cuda_major: int | None, isa: str | None) -> Iterator[tuple[Version, str]]:
         if first := self._first_cuda.get(int(gpu[len("sm_") :])):
             yield first, f"An {gpu} GPU"
         # The first driver of a major version runs all of its minor versions.
-        if binary["cuda_major"]:
-            yield (binary["cuda_major"], 0), f"It is built with CUDA {binary['cuda_major']}, which"
+        if cuda_major:
+            yield (cuda_major, 0), f"It is built with CUDA {cuda_major}, which"
         # PTX has no such leeway: the driver's own compiler must know the ISA.
-        if code in binary["ptx_isa"]:
-            isa = binary["ptx_isa"][code]
+        if isa:
             major, minor = _major_and_minor(isa)
             cuda = _CUDA_OF_PTX.get(isa, (major + 4, minor))
             yield cuda, f"It has no machine code for {gpu}, and compiling its PTX {isa}"

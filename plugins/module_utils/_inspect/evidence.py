@@ -6,18 +6,18 @@ import enum
 import re
 from typing import Iterable, Iterator, NamedTuple
 
-from . import device_code
+from . import architectures
 from .binary import SECTION_PLATFORMS, Binary
 from .libraries import platform_of
 from .sources import Sources
 
 _PRECEDENCE = ("ppu", "cuda", "rocm")
 _VERSION_LABELS = {"ppu": r"ppu|ptg|sail", "rocm": r"rocm|dtk|das", "cuda": r"cu(da)?\d"}
-_LISTED_SIGNS = 12
+_MAX_LISTED = 12
 
 
 class Weight(enum.IntEnum):
-    """The heaviest sign decides. A hint decides nothing."""
+    """The heaviest finding decides. A hint decides nothing."""
 
     HINT = 0
     SOURCE = 1
@@ -26,7 +26,7 @@ class Weight(enum.IntEnum):
     CODE = 4
 
 
-class Sign(NamedTuple):
+class Finding(NamedTuple):
     weight: Weight
     platform: str
     text: str
@@ -39,65 +39,67 @@ class Conclusion(NamedTuple):
 
 
 def conclude(binaries: list[Binary], sources: Sources) -> Conclusion:
-    signs = [sign for binary in binaries for sign in _binary_signs(binary)]
-    signs += _source_signs(sources)
-    signs.sort(key=lambda sign: (-sign.weight, _PRECEDENCE.index(sign.platform)))
-    evidence = [sign for sign in signs if sign.weight]
+    findings = [finding for binary in binaries for finding in _in_binary(binary)]
+    findings += _in_sources(sources)
+    findings.sort(key=lambda finding: (-finding.weight, _PRECEDENCE.index(finding.platform)))
+    evidence = [finding for finding in findings if finding.weight > Weight.HINT]
     accelerator = evidence[0].platform if evidence else "none"
     if accelerator == "rocm":  # a package built for ROCm and for another platform goes by the other
-        compiled = (sign.platform for sign in evidence if sign.weight >= Weight.LINK and sign.platform != "rocm")
+        compiled = (
+            finding.platform for finding in evidence if finding.weight >= Weight.LINK and finding.platform != "rocm"
+        )
         accelerator = next(compiled, "rocm")
     return Conclusion(
         accelerator,
-        _abridged([sign.text for sign in evidence]),
-        _abridged([sign.text for sign in signs if not sign.weight]),
+        _abridged([finding.text for finding in evidence]),
+        _abridged([finding.text for finding in findings if finding.weight == Weight.HINT]),
     )
 
 
-def _binary_signs(binary: Binary) -> Iterator[Sign]:
-    with_code = dict(_by_platform((device_code.platform_of(arch), arch) for arch in binary.with_kernels))
+def _in_binary(binary: Binary) -> Iterator[Finding]:
+    with_code = dict(_by_platform((architectures.platform_of(arch), arch) for arch in binary.with_kernels))
     for platform, archs in with_code.items():
-        yield Sign(Weight.CODE, platform, f"{binary.path} holds code for {', '.join(device_code.in_order(archs))}")
+        yield Finding(Weight.CODE, platform, f"{binary.path} holds code for {', '.join(architectures.in_order(archs))}")
     if binary.images and not binary.with_kernels and not binary.gpu_sections:
-        yield _link_sign("cuda", f"{binary.path} holds a fat binary with no kernels")
+        yield _linked("cuda", f"{binary.path} holds a fat binary with no kernels")
     for section in binary.gpu_sections:
         if SECTION_PLATFORMS[section] not in with_code:
-            yield _link_sign(SECTION_PLATFORMS[section], f"{binary.path} has a {section} section")
+            yield _linked(SECTION_PLATFORMS[section], f"{binary.path} has a {section} section")
     for platform, names in _by_platform((platform_of(name), name) for name in binary.needed):
-        yield _link_sign(platform, f"{binary.path} links {', '.join(names)}")
+        yield _linked(platform, f"{binary.path} links {', '.join(names)}")
     if own_platform := platform_of(binary.soname or ""):
-        yield _link_sign(own_platform, f"{binary.path} is the GPU library {binary.soname}")
+        yield _linked(own_platform, f"{binary.path} is the GPU library {binary.soname}")
     # Libraries that auditwheel copied in (FFmpeg, hwloc, UCX) look for GPUs whether or not the package uses them.
     vendored = binary.path.partition("/")[0].endswith(".libs")
     for platform, names in _by_platform((platform_of(name), name) for name in binary.loads):
-        yield Sign(Weight.HINT if vendored else Weight.LOAD, platform, f"{binary.path} can load {', '.join(names)}")
+        yield Finding(Weight.HINT if vendored else Weight.LOAD, platform, f"{binary.path} can load {', '.join(names)}")
 
 
-def _link_sign(platform: str, text: str) -> Sign:
+def _linked(platform: str, text: str) -> Finding:
     """The PPU's SDK imitates CUDA, so anything of its own outweighs what looks like CUDA."""
-    return Sign(Weight.CODE if platform == "ppu" else Weight.LINK, platform, text)
+    return Finding(Weight.CODE if platform == "ppu" else Weight.LINK, platform, text)
 
 
-def _source_signs(sources: Sources) -> Iterator[Sign]:
+def _in_sources(sources: Sources) -> Iterator[Finding]:
     label = (sources.version or "").partition("+")[2].lower()
     for platform, pattern in _VERSION_LABELS.items():
         if re.search(rf"(?<![a-z])({pattern})(?![a-z])", label):
             # A PPU build links libraries with CUDA's names, so its label must be able to outweigh those.
             weight = Weight.LINK if platform == "ppu" else Weight.LOAD
-            yield Sign(weight, platform, f"its version has the label +{label}")
+            yield Finding(weight, platform, f"its version has the label +{label}")
     weight = Weight.HINT if label.startswith("cpu") else Weight.SOURCE
     if sources.files[".cu"]:
-        yield Sign(weight, "cuda", f"{_files(sources, '.cu')}; CUDA is {sources.cuda_share:.1%} of its source")
+        yield Finding(weight, "cuda", f"{_files(sources, '.cu')}; CUDA is {sources.cuda_share:.1%} of its source")
     elif sources.files[".cuh"]:
-        yield Sign(Weight.HINT, "cuda", _files(sources, ".cuh"))
+        yield Finding(Weight.HINT, "cuda", _files(sources, ".cuh"))
     if sources.files[".hip"]:
-        yield Sign(weight, "rocm", _files(sources, ".hip"))
+        yield Finding(weight, "rocm", _files(sources, ".hip"))
     for name, path in sorted(sources.python_loads.items()):
-        yield Sign(Weight.HINT, platform_of(name) or "cuda", f"{path} can load {name}")
+        yield Finding(Weight.HINT, platform_of(name) or "cuda", f"{path} can load {name}")
     if sources.gpu_requirements:
-        yield Sign(Weight.HINT, "cuda", f"it requires {', '.join(sources.gpu_requirements)}")
+        yield Finding(Weight.HINT, "cuda", f"it requires {', '.join(sources.gpu_requirements)}")
     if sources.readme_words:
-        yield Sign(Weight.HINT, "cuda", f"its README mentions {', '.join(sorted(sources.readme_words))}")
+        yield Finding(Weight.HINT, "cuda", f"its README mentions {', '.join(sorted(sources.readme_words))}")
 
 
 def _files(sources: Sources, suffix: str) -> str:
@@ -114,6 +116,6 @@ def _by_platform(pairs: Iterable[tuple[str | None, str]]) -> Iterable[tuple[str,
 
 
 def _abridged(lines: list[str]) -> list[str]:
-    if len(lines) <= _LISTED_SIGNS + 1:
+    if len(lines) <= _MAX_LISTED + 1:
         return lines
-    return [*lines[:_LISTED_SIGNS], f"and {len(lines) - _LISTED_SIGNS} more"]
+    return [*lines[:_MAX_LISTED], f"and {len(lines) - _MAX_LISTED} more"]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from . import elf as _elf
+from . import elf
 from .content import Content, Malformed
 
 # The magic number with the only version and header size there are: long enough never to occur by chance.
@@ -93,19 +93,20 @@ def _is_empty(entry: _Entry, payload: bytes) -> bool:
         return False
     if entry.plain_size:
         return entry.plain_size < _MIN_KERNEL_CUBIN_BYTES
-    return payload.startswith(_elf.MAGIC) and b".shstrtab" in payload and entry.payload_size < _MAX_EMPTY_CUBIN_BYTES
+    return payload.startswith(elf.MAGIC) and b".shstrtab" in payload and entry.payload_size < _MAX_EMPTY_CUBIN_BYTES
 
 
 def read_cubin(content: Content) -> Image:
     """A cubin on its own. One built for a family (`sm_100f`) is the same as a plain one."""
-    elf = _elf.Elf(content)
-    if elf.abi_version < 8:
-        number, arch_specific = elf.flags & 0xFF, bool(elf.flags & 0x800)
+    cubin = elf.Elf(content)
+    if cubin.abi_version < 8:
+        number, arch_specific = cubin.flags & 0xFF, bool(cubin.flags & 0x800)
     else:
-        number, arch_specific = elf.flags >> 8 & 0xFF, bool(elf.flags & 0x8) or _compat_says_specific(elf, content)
+        number = cubin.flags >> 8 & 0xFF
+        arch_specific = bool(cubin.flags & 0x8) or _compat_says_specific(cubin, content)
     if number < 10:
         raise Malformed("its cubin header names no architecture")
-    cuda_major = _cuda_major_of_cubin(number, elf.abi_version, content.head(24))
+    cuda_major = _cuda_major_of_cubin(number, cubin.abi_version, content.head(24))
     return Image(f"sm_{number}{'a' if arch_specific else ''}", cuda_major=cuda_major)
 
 
@@ -124,12 +125,12 @@ def _cuda_major_of_cubin(number: int, abi_version: int, header: bytes) -> int | 
     if abi_version >= 8:
         return 13 if number < 100 else None  # CUDA 12 uses this ABI for Blackwell alone
     toolkit = int.from_bytes(header[20:24], "little") // 10  # e_version is 126 for CUDA 12.6
-    return toolkit if header.startswith(_elf.MAGIC) and 9 <= toolkit <= 12 else None
+    return toolkit if header.startswith(elf.MAGIC) and 9 <= toolkit <= 12 else None
 
 
-def _compat_says_specific(elf: _elf.Elf, content: Content) -> bool:
+def _compat_says_specific(cubin: elf.Elf, content: Content) -> bool:
     """CUDA 13 moved the `a` suffix from the header's flags to an attribute."""
-    section = next((section for section in elf.sections() if section.name == ".nv.compat"), None)
+    section = next((section for section in cubin.sections() if section.name == ".nv.compat"), None)
     position = 0
     while section and position + 4 <= min(section.size, 4096):
         layout, attribute, value = content.unpack("<BBH", section.offset + position)

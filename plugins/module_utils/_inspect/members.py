@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import functools
 import os
+import struct
 import tarfile
 import zipfile
 import zlib
-from typing import IO, Callable, Iterator
+from typing import IO, Callable, Iterator, cast
 
 from .._base.errors import StackError
 from . import binary
 from .content import PAGE_SIZE, Content, FileContent, Malformed, StreamContent
-from .zip import DamagedMember, declared_directory, open_member
 
+try:
+    from isal import isal_zlib as fast_zlib
+except ImportError:  # as on most hosts
+    fast_zlib = zlib  # type: ignore[misc]
 try:
     from lzma import LZMAError
 except ImportError:  # a Python built without liblzma
@@ -27,10 +31,10 @@ EXPANSION_ALLOWED_UP_TO_BYTES = 1 << 30
 _MAX_ZIP_DIRECTORY_BYTES = 64 << 20
 _TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _ARCHIVE_ERRORS = (
-    DamagedMember,
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
+    cast("type[Exception]", fast_zlib.error),
     LZMAError,
     Malformed,
     EOFError,
@@ -86,15 +90,39 @@ def _visit_file(path: str, file: IO[bytes], visit: Visitor) -> str:
 
 
 def _visit_zip(path: str, file: IO[bytes], visit: Visitor) -> str:
-    count, directory_bytes = declared_directory(file)
-    _check_limits(path, count if directory_bytes <= _MAX_ZIP_DIRECTORY_BYTES else MAX_MEMBERS + 1, 0)
+    _check_zip_directory(path, file)
     with zipfile.ZipFile(file) as archive:
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
         _check_limits(path, len(members), sum(member.file_size for member in members))
         for member in members:
-            visit(member.filename, open_member(archive, file, member))
+            visit(member.filename, StreamContent(functools.partial(_zip_pages, archive, member), member.file_size))
     is_wheel = path.endswith(".whl") or any(member.filename.endswith(".dist-info/WHEEL") for member in members)
     return "wheel" if is_wheel else "sdist"
+
+
+def _check_zip_directory(path: str, file: IO[bytes]) -> None:
+    """Check the end record, since zipfile loads a directory of any size."""
+    file.seek(max(file.seek(0, os.SEEK_END) - (1 << 16) - 128, 0))
+    tail = file.read()
+    end = tail.rfind(b"PK\x05\x06")
+    if end < 0 or len(tail) - end < 22:
+        return
+    if end >= 76 and tail.startswith(b"PK\x06\x06", end - 76):  # ZIP64
+        count, size = struct.unpack_from("<QQ", tail, end - 44)
+    else:
+        count, size = struct.unpack_from("<HI", tail, end + 10)
+    _check_limits(path, count if size <= _MAX_ZIP_DIRECTORY_BYTES else MAX_MEMBERS + 1, 0)
+
+
+def _zip_pages(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    if member.flag_bits & 1:
+        raise zipfile.BadZipFile(f"{member.filename} is encrypted")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile bounds no other's memory
+        raise zipfile.BadZipFile(f"{member.filename} is compressed by method {member.compress_type}, not by deflate")
+    with archive.open(member) as stream:
+        # zipfile has no option for this. Should it rename the attribute, only the speed is lost.
+        stream._decompressor = fast_zlib.decompressobj(-zlib.MAX_WBITS)  # type: ignore[attr-defined]
+        yield from _pages(stream)
 
 
 def _visit_tar(path: str, file: IO[bytes], visit: Visitor) -> None:

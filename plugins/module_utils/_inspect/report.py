@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Iterable
+from typing import Iterable, TypedDict
 
 from .._base.errors import StackError
-from . import device_code, evidence, fatbin, members
+from . import evidence, fatbin, members
+from .architectures import in_order
 from .binary import Binary, is_binary, read_binary
 from .content import Content
 from .libraries import platform_of
@@ -17,7 +18,46 @@ _DAMAGE_ID = "binary-malformed"
 _DAMAGE_REMEDY = "Download or build it again; the report may lack some of what this file holds."
 
 
-def inspect(path: str) -> dict[str, Any]:
+class BinaryReport(TypedDict):
+    path: str
+    images: dict[str, int]
+    empty_archs: list[str]
+    ptx_isa: dict[str, str]
+    cuda_major: int | None
+    gpu_sections: list[str]
+    soname: str | None
+    needed_libs: list[str]
+    runpath: list[str]
+    loaded_gpu_libs: list[str]
+
+
+class Report(TypedDict):
+    file: str
+    kind: str
+    name: str | None
+    version: str | None
+    accelerator: str
+    evidence: list[str]
+    hints: list[str]
+    cu_sources: int
+    hip_sources: int
+    cuda_source_share: float
+    device_code: bool
+    sass: list[str]
+    ptx: list[str]
+    lto: list[str]
+    gfx: list[str]
+    empty_archs: list[str]
+    needed_libs: list[str]
+    needed_gpu_libs: list[str]
+    loaded_gpu_libs: list[str]
+    bundled_libs: list[str]
+    gpu_requirements: list[str]
+    binaries: list[BinaryReport]
+    problems: list[dict[str, str]]
+
+
+def inspect(path: str) -> Report:
     """The report that docs/inspect.md describes. Writes nothing, and runs nothing of the package.
 
     Raises StackError if the target cannot be read. A malformed binary inside it is listed under `problems`.
@@ -36,14 +76,15 @@ def inspect(path: str) -> dict[str, Any]:
             sources.add(name, content)
 
     kind = members.visit_members(path, visit)
-    if kind == "binary" and (damage := binaries[0].damage if binaries else "it has no PTX header"):
+    damage = binaries[0].damage if binaries else "it has no PTX header"
+    if kind == "binary" and damage:
         raise StackError(_DAMAGE_ID, f"{path} is malformed: {damage}.", "Download or build it again.")
     if kind == "wheel":
         sources.add_wheel_name(os.path.basename(path))
     return _report(path, kind, binaries, sources)
 
 
-def _report(path: str, kind: str, binaries: list[Binary], sources: Sources) -> dict[str, Any]:
+def _report(path: str, kind: str, binaries: list[Binary], sources: Sources) -> Report:
     conclusion = evidence.conclude(binaries, sources)
     archs = {arch for binary in binaries for arch in binary.images}
     needed = sorted({name for binary in binaries for name in binary.needed})
@@ -63,7 +104,7 @@ def _report(path: str, kind: str, binaries: list[Binary], sources: Sources) -> d
         "ptx": _starting_with("compute_", archs),
         "lto": _starting_with("lto_", archs),
         "gfx": _starting_with(("gfx", "amdgcn"), {arch.partition(":")[0] for arch in archs}),
-        "empty_archs": device_code.in_order(archs.difference(*(binary.with_kernels for binary in binaries))),
+        "empty_archs": in_order(archs.difference(*(binary.with_kernels for binary in binaries))),
         "needed_libs": needed,
         "needed_gpu_libs": [name for name in needed if platform_of(name)],
         "loaded_gpu_libs": sorted({name for binary in binaries for name in binary.loads}.union(sources.python_loads)),
@@ -78,11 +119,11 @@ def _report(path: str, kind: str, binaries: list[Binary], sources: Sources) -> d
     }
 
 
-def _describe(binary: Binary) -> dict[str, Any]:
+def _describe(binary: Binary) -> BinaryReport:
     return {
         "path": binary.path,
-        "images": {arch: binary.images[arch] for arch in device_code.in_order(binary.images)},
-        "empty_archs": device_code.in_order(set(binary.images) - binary.with_kernels),
+        "images": {arch: binary.images[arch] for arch in in_order(binary.images)},
+        "empty_archs": in_order(set(binary.images) - binary.with_kernels),
         "ptx_isa": {arch: f"{major}.{minor}" for arch, (major, minor) in sorted(binary.ptx_isa.items())},
         "cuda_major": binary.cuda_major,
         "gpu_sections": binary.gpu_sections,
@@ -94,4 +135,4 @@ def _describe(binary: Binary) -> dict[str, Any]:
 
 
 def _starting_with(prefix: str | tuple[str, ...], archs: Iterable[str]) -> list[str]:
-    return device_code.in_order(arch for arch in archs if arch.startswith(prefix))
+    return in_order(arch for arch in archs if arch.startswith(prefix))

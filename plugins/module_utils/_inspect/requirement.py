@@ -25,8 +25,11 @@ def download_arguments(requirement: str, folder: str, python_version: str | None
 
 def unavailable(requirement: str, pip_output: str) -> StackError:
     lines = pip_output.strip().splitlines() or ["it gave no reason"]
-    telling = [line for line in lines if "Retrying" in line][-1:] + [line for line in lines if "ERROR" in line][-2:]
-    reason = re.sub(r"^(ERROR|WARNING): ", "", (telling or lines[-1:])[0]).rstrip(".")
+    retries = [line for line in lines if "Retrying" in line]
+    errors = [line for line in lines if "ERROR" in line]
+    # The last retry names a network fault. Of pip's two closing errors, the first lists the versions.
+    candidates = retries[-1:] or errors[-2:] or lines[-1:]
+    reason = re.sub(r"^(ERROR|WARNING): ", "", candidates[0]).rstrip(".")
     return StackError(
         "wheel-unavailable",
         f"pip fetched no wheel for {requirement}: {reason}.",

@@ -1,8 +1,7 @@
-"""The beginning of a Zstandard frame, by whichever decoder the host has."""
+"""The beginning of a Zstandard frame, by the package zstandard or else the program zstd."""
 
 from __future__ import annotations
 
-import importlib
 import shutil
 import subprocess
 
@@ -29,7 +28,9 @@ def _shortened_frame(content: Content, start: int) -> bytes:
         raise Malformed("its compressed device code is not in Zstandard format")
     single_segment = descriptor >> 5 & 1
     content_size_bytes = (single_segment, 2, 4, 8)[descriptor >> 6]
-    offset = start + 5 + (1 - single_segment) + (0, 1, 2, 4)[descriptor & 3] + content_size_bytes
+    window_bytes = 0 if single_segment else 1
+    dictionary_id_bytes = (0, 1, 2, 4)[descriptor & 3]
+    offset = start + 5 + window_bytes + dictionary_id_bytes + content_size_bytes
     frame = _ONE_MIB_WINDOW_HEADER
     for _ in range(_MAX_BLOCKS):
         header = int.from_bytes(content.read(offset, 3), "little")
@@ -42,15 +43,17 @@ def _shortened_frame(content: Content, start: int) -> bytes:
 
 
 def _decompress(frame: bytes) -> bytes:
-    for name, options in (("zstandard", {"max_output_size": 1 << 20}), ("compression.zstd", {})):
-        try:
-            decoder = importlib.import_module(name)
-        except ImportError:
-            continue
-        try:
-            return decoder.decompress(frame, **options)
-        except decoder.ZstdError as error:
-            raise Malformed(f"its compressed device code is damaged ({error})") from error
+    try:
+        import zstandard
+    except ImportError:  # as on most hosts
+        return _run_zstd(frame)
+    try:
+        return zstandard.decompress(frame, max_output_size=1 << 20)
+    except zstandard.ZstdError as error:
+        raise Malformed(f"its compressed device code is damaged ({error})") from error
+
+
+def _run_zstd(frame: bytes) -> bytes:
     program = shutil.which("zstd")
     if program is None:
         raise StackError(

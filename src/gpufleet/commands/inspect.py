@@ -6,7 +6,8 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,19 +16,26 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import
 from .._terminal.text import printable
 from ..options import BAD_USAGE, FAILED, OK, Output, examples, output_options
 
-Report = dict[str, Any]
-Document = list[Report] | dict[str, Any]
+if TYPE_CHECKING:
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.device_code import Verdict
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import Report
 
 _FILE_NAME = re.compile(r"\.(whl|zip|tar|t?[gblx]z2?|lz|lzma|so(\.\d+)*|a|o|cubin|fatbin|ptx|hsaco|co)$", re.IGNORECASE)
-_ROWS = {
-    "sass": "SASS",
-    "ptx": "PTX",
-    "lto": "LTO IR",
-    "gfx": "gfx",
-    "empty_archs": "No kernels",
-    "needed_gpu_libs": "Links",
-    "loaded_gpu_libs": "Loads",
-}
+
+
+@dataclass
+class Inspection:
+    report: Report
+    requirement: str | None = None
+    verdict: Verdict | None = None
+
+    def to_dict(self) -> dict[str, object]:
+        document: dict[str, object] = dict(self.report)
+        if self.requirement:
+            document["requirement"] = self.requirement
+        if self.verdict is not None:
+            document["runs_on"] = asdict(self.verdict)
+        return document
 
 
 @click.command(
@@ -53,65 +61,70 @@ def command(
     A TARGET is a wheel, an sdist, a source folder, a library, or a requirement such as lmdeploy==0.7.1.
     None of the package's code runs.
     """
-    document = inspect_targets(targets, gpu=gpu, driver=driver, index=index, python_version=python_version)
-    output.show(document, lambda: render(document))
-    raise click.exceptions.Exit(exit_status(document))
+    inspections, problems = _inspect_targets(targets, gpu, driver, index, python_version)
+    reports = [inspection.to_dict() for inspection in inspections]
+    failure = {"ok": False, "problems": [problem.to_dict() for problem in problems], "reports": reports}
+    output.show(failure if problems else reports, lambda: _render(inspections, problems))
+    if problems:
+        raise click.exceptions.Exit(BAD_USAGE)
+    all_run = all(each.verdict is None or each.verdict.runs for each in inspections)
+    raise click.exceptions.Exit(OK if all_run else FAILED)
 
 
-def inspect_targets(
-    targets: Sequence[str],
-    *,
-    gpu: str | None = None,
-    driver: str | None = None,
-    index: str | None = None,
-    python_version: str | None = None,
-) -> Document:
-    """A report for each target; if any cannot be read, its problem, with the reports of the rest."""
-    from dataclasses import asdict
-
+def _inspect_targets(
+    targets: Sequence[str], gpu: str | None, driver_version: str | None, index: str | None, python_version: str | None
+) -> tuple[list[Inspection], list[StackError]]:
     from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import device_code
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import report as _report
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 
     try:
-        judged_driver = device_code.driver_for(gpu, driver, _cuda_releases() if driver else ())
+        driver = device_code.driver_for(gpu, driver_version, _cuda_releases() if driver_version else ())
     except StackError as error:
-        return {"ok": False, "problems": [error.to_dict()], "reports": []}
-    reports, problems = [], []
+        return [], [error]
+    inspections, problems = [], []
     for target in targets:
         try:
-            is_path = os.path.lexists(target) or _FILE_NAME.search(target) or target.startswith(("/", ".", "~"))
-            local = is_path and "://" not in target
-            reports.append(_report.inspect(target) if local else _inspect_requirement(target, index, python_version))
+            if _is_path(target):
+                inspections.append(Inspection(inspect(target)))
+            else:
+                inspections.append(Inspection(_inspect_requirement(target, index, python_version), target))
         except StackError as error:
-            problems.append(error.to_dict())
+            problems.append(error)
     if gpu:
-        for report in reports:
-            report["runs_on"] = asdict(device_code.runs_on(report, gpu, judged_driver))
-    return {"ok": False, "problems": problems, "reports": reports} if problems else reports
+        for inspection in inspections:
+            inspection.verdict = device_code.runs_on(inspection.report, gpu, driver)
+    return inspections, problems
 
 
-def exit_status(document: Document) -> int:
-    if isinstance(document, dict):
-        return BAD_USAGE
-    return OK if all(report["runs_on"]["runs"] for report in document if "runs_on" in report) else FAILED
+def _is_path(target: str) -> bool:
+    if "://" in target:
+        return False
+    return os.path.lexists(target) or target.startswith(("/", ".", "~")) or bool(_FILE_NAME.search(target))
 
 
-def render(document: Document) -> str:
-    reports, problems = (document["reports"], document["problems"]) if isinstance(document, dict) else (document, [])
-    blocks = [list(_report_lines(report)) for report in reports]
-    blocks += [[f"Error: {problem['message']} {problem['remedy']}"] for problem in problems]
+def _render(inspections: list[Inspection], problems: list[StackError]) -> str:
+    blocks = [list(_report_lines(each.report, each.verdict)) for each in inspections]
+    blocks += [[f"Error: {problem}"] for problem in problems]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in blocks)
 
 
-def _report_lines(report: Report) -> Iterator[str]:
+def _report_lines(report: Report, verdict: Verdict | None) -> Iterator[str]:
     yield f"{report['file']}: {report['accelerator']}"
-    rows = {label: [", ".join(report[key])] for key, label in _ROWS.items() if report[key]}
+    lists = {
+        "SASS": report["sass"],
+        "PTX": report["ptx"],
+        "LTO IR": report["lto"],
+        "gfx": report["gfx"],
+        "No kernels": report["empty_archs"],
+        "Links": report["needed_gpu_libs"],
+        "Loads": report["loaded_gpu_libs"],
+    }
+    rows = {label: [", ".join(names)] for label, names in lists.items() if names}
     rows["Evidence"] = report["evidence"]
     rows["Hints"] = report["hints"]
     rows["Problems"] = [problem["message"] for problem in report["problems"]]
-    if "runs_on" in report:
-        verdict = report["runs_on"]
-        rows[f"On {verdict['gpu']}"] = [f"{'Runs' if verdict['runs'] else 'Does not run'}. {verdict['reason']}"]
+    if verdict is not None:
+        rows[f"On {verdict.gpu}"] = [f"{'Runs' if verdict.runs else 'Does not run'}. {verdict.reason}"]
     for label, lines in rows.items():
         for number, line in enumerate(lines):
             yield f"  {'' if number else label:<10} {line}"
@@ -127,11 +140,14 @@ def _inspect_requirement(requirement: str, index: str | None, python_version: st
     import subprocess
     import tempfile
 
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import report as _report
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import requirement as _requirement
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
+    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.requirement import (
+        download_arguments,
+        unavailable,
+    )
 
     with tempfile.TemporaryDirectory(prefix="gpufleet-inspect-") as folder:
-        pip = [sys.executable, "-m", "pip", *_requirement.download_arguments(requirement, folder, python_version)]
+        pip = [sys.executable, "-m", "pip", *download_arguments(requirement, folder, python_version)]
         # Only the environment can replace the other sources in pip's settings; it also keeps a password out of ps.
         sources = {"PIP_INDEX_URL": index, "PIP_EXTRA_INDEX_URL": index, "PIP_FIND_LINKS": folder} if index else {}
         # A stack's env.sh pins the vendor's torch, which must not keep anyone from looking at another release.
@@ -139,5 +155,5 @@ def _inspect_requirement(requirement: str, index: str | None, python_version: st
         result = subprocess.run(pip, env={**os.environ, **sources, **pins}, cwd=folder, capture_output=True, text=True)
         wheels = os.listdir(folder)
         if result.returncode or not wheels:
-            raise _requirement.unavailable(requirement, result.stderr)
-        return {**_report.inspect(os.path.join(folder, wheels[0])), "file": wheels[0], "requirement": requirement}
+            raise unavailable(requirement, result.stderr)
+        return {**inspect(os.path.join(folder, wheels[0])), "file": wheels[0]}
