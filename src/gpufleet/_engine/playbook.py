@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import process_tree
 from .settings import python_running
 
 RawEvent = dict[str, Any]
@@ -86,6 +85,8 @@ class _Process:
     def stop(self) -> None:
         """Work on a host is detached, and goes on. That holds for this machine too."""
         if self.id:
+            from . import process_tree  # psutil is slow to import, and few runs are stopped
+
             process_tree.kill(self.id)
             self.id = None
 

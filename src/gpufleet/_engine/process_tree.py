@@ -3,48 +3,34 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import signal
 import time
-from collections.abc import Iterator
-from pathlib import Path
 
-_PATIENCE_SECONDS = 2
+import psutil
 
-
-def kill(root: int) -> None:
-    # Each is stopped before its children are listed, so that none can be forked unseen.
-    frozen: set[int] = set()
-    found = {root}
-    while found:
-        _send(found, signal.SIGSTOP)
-        _await_stop(found)
-        frozen |= found
-        found = {child for child, parent in _parents() if parent in frozen} - frozen
-    _send(frozen, signal.SIGKILL)
+_STOP_TIMEOUT_SECONDS = 2
+_NOT_RUNNING = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE)
 
 
-def _await_stop(processes: set[int]) -> None:
-    """A signal takes effect only once a fork that has begun is over."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def kill(root_id: int) -> None:
+    stopped: set[psutil.Process] = set()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        root = psutil.Process(root_id)
+        found = {root}
+        # They are listed again until all have stopped, so that none can be forked unseen.
+        while found:
+            _stop(found)
+            stopped |= found
+            found = set(root.children(recursive=True)) - stopped
+    for process in stopped:
+        with contextlib.suppress(psutil.Error):  # It has ended, or is root's, as sudo's children are.
+            process.kill()
+
+
+def _stop(processes: set[psutil.Process]) -> None:
+    deadline = time.monotonic() + _STOP_TIMEOUT_SECONDS
     for process in processes:
-        with contextlib.suppress(OSError, IndexError):
-            while _status(process)[0] not in b"TtZ" and time.monotonic() < deadline:
+        with contextlib.suppress(psutil.Error):
+            process.suspend()
+            # A signal takes effect only once a fork that has begun is over.
+            while process.status() not in _NOT_RUNNING and time.monotonic() < deadline:
                 time.sleep(0.005)
-
-
-def _parents() -> Iterator[tuple[int, int]]:
-    for path in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, IndexError):
-            yield int(path.name), int(_status(int(path.name))[1])
-
-
-def _status(process: int) -> list[bytes]:
-    """The fields of /proc/PID/stat after the name: the state, the parent, and so on."""
-    return Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
-
-
-def _send(processes: set[int], number: signal.Signals) -> None:
-    for process in processes:
-        with contextlib.suppress(ProcessLookupError, PermissionError):  # sudo's children are root's.
-            os.kill(process, number)

@@ -44,4 +44,5 @@ def _plain_line(event: Event) -> None:
     if event.kind in _LINES:
         # The reason for a failure follows in the result, once for all the hosts that share it.
         text = event.kind if event.kind in ("failed", "unreachable") else event.message
-        click.echo(printable(f"[{event.host}] {f'{event.component}: ' if event.component else ''}{text}"), err=True)
+        component = f"{event.component}: " if event.component else ""
+        click.echo(printable(f"[{event.host}] {component}{text}"), err=True)

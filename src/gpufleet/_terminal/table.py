@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ..hostlist import alike, fold
@@ -17,7 +18,7 @@ _WIDEST_NAMES = 40
 def render(result: Result) -> str:
     matrix = Matrix(result)
     rows = {row.host.name: row for row in matrix.rows}
-    groups = alike(result.hosts.values(), lambda host: _look(rows[host.name]))
+    groups = alike(result.hosts.values(), lambda host: _appearance(rows[host.name]))
     groups.sort(key=lambda hosts: (-len(hosts), rows[hosts[0].name].state != "ok"))
     header = ["HOSTS", "STATE", *(name.upper().removeprefix("WHEEL:") for name in matrix.components)]
     lines = [[styled(title, bold=True) for title in header]]
@@ -30,12 +31,16 @@ def render(result: Result) -> str:
     return "\n".join([*columns(lines), "", *_notes(matrix), _totals(matrix), *of_the_run(result)])
 
 
-def _look(row: Row) -> tuple[object, ...]:
+def _appearance(row: Row) -> tuple[object, ...]:
     return row.state, bool(row.host.system), *map(_cell, row.cells.values())
 
 
 def _cell(cell: Cell) -> str:
-    text = (cell.version or ("none" if cell.wanted else "-")) + "*" * cell.odd + "!" * (cell.state == "drift")
+    text = cell.version or ("none" if cell.wanted else "-")
+    if cell.odd:
+        text += "*"
+    if cell.state == "drift":
+        text += "!"
     colour = _COLOURS.get(cell.state, "changed" if cell.odd else None)
     return styled(f"{text} -> {cell.wanted}" if cell.wanted else text, colour)
 
@@ -50,22 +55,21 @@ def _wrapped(names: str) -> list[str]:
 
 
 def _notes(matrix: Matrix) -> Iterator[str]:
-    marked: dict[str, list[str]] = {}
+    marked: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in matrix.rows:
         for name, cell in row.cells.items():
             if cell.state == "drift":
-                marked.setdefault(f"! {{}}: {name} has drifted: {cell.detail.split('; ')[0]}", []).append(row.host.name)
+                marked["!", f"{name} has drifted: {cell.detail.split('; ')[0]}"].append(row.host.name)
             if cell.odd:
-                note = f"* {{}}: {name} is {cell.version}, and most have {matrix.usual[name]}"
-                marked.setdefault(note, []).append(row.host.name)
-    yield from (printable(note.replace("{}", fold(names), 1)) for note, names in sorted(marked.items()))
+                marked["*", f"{name} is {cell.version}, and most have {matrix.usual[name]}"].append(row.host.name)
+    for (mark, note), names in sorted(marked.items()):
+        yield printable(f"{mark} {fold(names)}: {note}")
     for hosts in alike((row.host for row in matrix.rows if row.host.problems), lambda host: tuple(host.problems)):
         yield f"{styled(fold(host.name for host in hosts), bold=True)}:"
         yield from trouble(hosts[0])
 
 
 def _totals(matrix: Matrix) -> str:
-    states = [row.state for row in reversed(matrix.rows)]
-    return (
-        f"{count(len(states), 'host')}: {', '.join(f'{states.count(each)} {each}' for each in dict.fromkeys(states))}."
-    )
+    states = Counter(row.state for row in reversed(matrix.rows))
+    parts = [f"{number} {state}" for state, number in states.items()]
+    return f"{count(len(matrix.rows), 'host')}: {', '.join(parts)}."

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 import click
+from rich.cells import cell_len
 
 _COLOURS = {
     "ok": "green",
@@ -38,11 +38,12 @@ def columns(rows: Iterable[Sequence[str]], indent: str = "") -> list[str]:
     """Rows of cells that are printable already. A column that is empty throughout takes no room."""
     rows = list(rows)
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    padded = (
-        (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True) if width) for row in rows
-    )
-    return [indent + "  ".join(cells).rstrip() for cells in padded]
+    lines = []
+    for row in rows:
+        cells = [cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True) if width]
+        lines.append(indent + "  ".join(cells).rstrip())
+    return lines
 
 
 def _width(cell: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in click.unstyle(cell))
+    return cell_len(click.unstyle(cell))
