@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import plain, read_blocks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import BLOCK_SIZE, blocks, plain
+from gpufleet.commands.diagnose import as_utf8, unpacked
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 lines = st.lists(st.text("abcXYZ :/.-'", max_size=40).map("word {}".format), min_size=1, max_size=30)
@@ -28,11 +29,11 @@ COLOURS = ["\x1b[1;31m{}\x1b[0m", "\x1b[01m\x1b[K{}\x1b[m\x1b[K", "^[[91m{}^[[0m
 
 
 def text_of(data: bytes, size: int = 4096) -> str:
-    return b"".join(map(plain, read_blocks(BytesIO(data), size))).decode()
+    return b"".join(map(plain, blocks(as_utf8(unpacked(BytesIO(data))), size))).decode()
 
 
 @seeded
-@given(lines, sizes, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]), st.booleans())
+@given(lines, sizes, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"]), st.booleans())
 def test_encoding_and_compression_make_no_difference(lines: list[str], size: int, encoding: str, zipped: bool) -> None:
     text = "\n".join(lines)
     data = text.encode(encoding)
@@ -49,9 +50,9 @@ def test_stamps_colours_and_line_ends_make_no_difference(lines: list[str], stamp
 @seeded
 @given(st.sampled_from([b"", b"\x1f\x8b", b"\x1f\x8b\x08\0", b"\xff\xfe", b"\x1b["]), st.binary(max_size=600), sizes)
 def test_any_bytes_become_text_in_bounded_blocks(head: bytes, rest: bytes, size: int) -> None:
-    for block in read_blocks(BytesIO(head + rest), size):
-        assert len(block.decode()) <= size
-        assert not set(plain(block).decode()) & set("\x1b\r\0")
+    for block in blocks(as_utf8(unpacked(BytesIO(head + rest))), size):
+        assert len(block) <= size
+        assert not set(plain(block)) & set(b"\x1b\r\0")
 
 
 @seeded
@@ -68,14 +69,29 @@ def test_appended_gzip_members_are_all_read() -> None:
 
 
 def test_a_highly_compressed_line_is_inflated_a_block_at_a_time() -> None:
-    sizes = [len(block) for block in read_blocks(BytesIO(gzip.compress(b"x" * 10**6)), 1000)]
-    assert sizes == [1000] * 1000
+    sizes = [len(chunk) for chunk in unpacked(BytesIO(gzip.compress(b"x" * 10**6)))]
+    assert sum(sizes) == 10**6
+    assert max(sizes) <= BLOCK_SIZE
 
 
-def test_each_line_has_its_own_encoding() -> None:
-    gbk, utf8, windows = "设备上没有空间\n", "错误 \u2018x\u2019\n", "mpirun \u2013version\n"
-    assert text_of(gbk.encode("gbk")) == gbk
-    assert text_of(gbk.encode("gbk") + utf8.encode() + windows.encode("cp1252")) == gbk + utf8 + windows
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("lines_before", [0, 100, 20_000])
+@pytest.mark.parametrize(
+    "line",
+    ["设备上没有空间", "cp: 写入 \u2018a\u2019 时出错: 连接超时\n", "\x1b[31m段错误\x1b[0m\r\n" * 50],
+    ids=["bare", "sentence", "coloured"],
+)
+def test_chinese_is_read_wherever_it_starts(encoding: str, lines_before: int, line: str) -> None:
+    text = "[ 42%] Building CXX object a.o\n" * lines_before + line
+    assert b"".join(as_utf8(unpacked(BytesIO(text.encode(encoding))))) == text.encode()
+
+
+def test_utf8_that_is_also_valid_gbk_stays_utf8() -> None:
+    assert text_of("- 连接超时\n".encode()) == "- 连接超时\n"
+
+
+def test_a_stray_byte_costs_only_itself() -> None:
+    assert text_of("错误 \u2018x\u2019\n".encode() + b"\xff\n") == "错误 \u2018x\u2019\n\ufffd\n"
 
 
 def test_output_inside_an_ansible_result_is_unfolded() -> None:

@@ -47,3 +47,9 @@ def test_a_users_exact_name_wins_over_a_pattern(tmp_path):
     known = KnownPackages(Catalog([tmp_path]))
     assert (known["tensorrt-helper"].vendor, known["numpy"].vendor, known["nvidia-ml-py"].vendor) == (None,) * 3
     assert all(known[name].vendor for name in ("tensorrt-cu12-libs", "nvidia-nccl-cu12", "nvidia-cuda-runtime"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_reads_requirements_as_windows_tools_save_them(tmp_path, encoding):
+    (tmp_path / "requirements.txt").write_text("a==1\r\n# 依赖\r\nb\r\n", encoding)
+    assert declared.read(tmp_path).run == ["a==1", "b"]

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import TypeVar
 
 from ...module_utils._base.errors import StackError
 from .._config.catalog_files import read_yaml, yaml_files
+from .matching import Phrase, Rule, pattern
 from .remedy import FACT_NAMES, Advice
-from .signs import Phrase, Sign, pattern
+
+_Choice = TypeVar("_Choice")
 
 STRENGTHS = ("certain", "likely", "hint")
 _WARNING_RULES = ("never", "if_failed", "always")
@@ -21,10 +23,10 @@ _CONDITIONS = ("line", "unless", "near", "unless_near")
 
 @dataclass(frozen=True, eq=False)
 class Symptom:
-    """A sign, and what seeing it says about a cause."""
+    """A rule, and what a match says about a cause."""
 
     cause: str
-    sign: Sign
+    rule: Rule
     strength: str
     in_warning: str
     only_as_first_error: bool
@@ -73,8 +75,8 @@ def _read_file(path: Path) -> Iterable[KnownFailure]:
             raise ValueError(f"{path}: entry {name}: {error}") from error
 
 
-def _failure(entry: Any) -> KnownFailure:
-    _check_keys(entry, required=("id", "remedy"), optional=("signs", "advice", "explains", "capture"))
+def _failure(value: object) -> KnownFailure:
+    entry = _mapping(value, required=("id", "remedy"), optional=("signs", "advice", "explains", "capture"))
     cause = _text(entry["id"], "id")
     captures = tuple(_pattern(source, "capture") for source in _one_or_many(entry, "capture"))
     names = FACT_NAMES.union(*(capture.groupindex for capture in captures))
@@ -87,25 +89,24 @@ def _failure(entry: Any) -> KnownFailure:
     )
 
 
-def _symptom(cause: str, sign: Any, captures: tuple[re.Pattern[str], ...]) -> Symptom:
-    _check_keys(sign, required=("says",), optional=(*_CONDITIONS, "strength", "in_warning", "only_as_first_error"))
+def _symptom(cause: str, value: object, captures: tuple[re.Pattern[str], ...]) -> Symptom:
+    sign = _mapping(value, required=("says",), optional=(*_CONDITIONS, "strength", "in_warning", "only_as_first_error"))
     phrases = tuple(Phrase(_text(text, "says")) for text in _one_or_many(sign, "says"))
     if not phrases:
         raise ValueError("says needs at least one phrase")
     conditions = {key: _pattern(sign[key], key) for key in _CONDITIONS if key in sign}
     return Symptom(
         cause,
-        Sign(phrases, captures=captures, **conditions),
+        Rule(phrases, captures=captures, **conditions),
         strength=_choice(sign.get("strength", "likely"), "strength", STRENGTHS),
         in_warning=_choice(sign.get("in_warning", "never"), "in_warning", _WARNING_RULES),
         only_as_first_error=_choice(sign.get("only_as_first_error", False), "only_as_first_error", (False, True)),
     )
 
 
-def _advice(advice: Any, names: frozenset[str]) -> Advice:
-    _check_keys(advice, required=("say",), optional=("when",))
-    when = advice.get("when", {})
-    _check_keys(when, required=(), optional=sorted(names))
+def _advice(value: object, names: frozenset[str]) -> Advice:
+    advice = _mapping(value, required=("say",), optional=("when",))
+    when = _mapping(advice.get("when", {}), required=(), optional=sorted(names))
     template = Template(_text(advice["say"], "say"))
     try:
         template.substitute(dict.fromkeys(names, ""))
@@ -116,7 +117,7 @@ def _advice(advice: Any, names: frozenset[str]) -> Advice:
     return Advice(template, {name: _pattern(source, f"when.{name}") for name, source in when.items()})
 
 
-def _check_keys(value: Any, required: Sequence[str], optional: Sequence[str]) -> None:
+def _mapping(value: object, required: Sequence[str], optional: Sequence[str]) -> Mapping[str, object]:
     allowed = [*required, *optional]
     if not isinstance(value, dict):
         raise ValueError(f"expected a mapping with keys from {', '.join(allowed)}, not {value!r}")
@@ -124,26 +125,27 @@ def _check_keys(value: Any, required: Sequence[str], optional: Sequence[str]) ->
         raise ValueError(f"unknown key {', '.join(unknown)}; the keys are {', '.join(allowed)}")
     if missing := [key for key in required if key not in value]:
         raise ValueError(f"missing key {', '.join(missing)}")
+    return value
 
 
-def _one_or_many(mapping: Mapping[str, Any], key: str) -> list[Any]:
+def _one_or_many(mapping: Mapping[str, object], key: str) -> list[object]:
     value = mapping.get(key, [])
     return value if isinstance(value, list) else [value]
 
 
-def _text(value: Any, key: str) -> str:
+def _text(value: object, key: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"{key} must be text, not {value!r}")
     return value.strip()
 
 
-def _choice(value: Any, key: str, choices: Sequence[object]) -> Any:
+def _choice(value: object, key: str, choices: Sequence[_Choice]) -> _Choice:
     if value not in choices:
         raise ValueError(f"{key} must be one of {', '.join(map(str, choices)).lower()}, not {value!r}")
-    return value
+    return choices[choices.index(value)]
 
 
-def _pattern(value: Any, key: str) -> re.Pattern[str]:
+def _pattern(value: object, key: str) -> re.Pattern[str]:
     alternatives = value if isinstance(value, list) and value else [value]
     try:
         return pattern("|".join(_text(source, key) for source in alternatives))

@@ -5,9 +5,9 @@ Every Ansible run imports this file, so the machinery is imported only when a ca
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 if TYPE_CHECKING:
     from .catalog import KnownFailure
@@ -39,24 +39,26 @@ class KnownFailures:
 
         return cls(read_failures(folders))
 
-    def diagnose(self, log: BinaryIO, facts: Mapping[str, Any] | None = None) -> Diagnosis:
-        """Read the log to its end and return its causes, likeliest first."""
-        from .log_text import read_blocks
+    def diagnose(self, log: Iterable[bytes], facts: Mapping[str, Any] | None = None) -> Diagnosis:
+        """Read the log, in UTF-8 chunks of any size, to its end and return its causes, likeliest first."""
+        from .log_text import blocks
         from .scan import failed_step
 
         symptoms = [symptom for failure in self._failures.values() for symptom in failure.symptoms]
-        step = failed_step(symptoms, read_blocks(log))
+        step = failed_step(symptoms, blocks(log))
         findings = self._ranked(step)
         causes = [
             Cause(
                 id=symptom.cause,
-                evidence=sighting.evidence,
-                remedy=self._remedy(symptom.cause, facts, sighting.captured),
+                evidence=hit.evidence,
+                remedy=self._remedy(symptom.cause, facts, hit.captured),
             )
-            for symptom, sighting, _ in findings
+            for symptom, hit, _ in findings
         ]
-        errors = [found.sighting for found in findings if not found.in_warning] + ([step.error] if step.error else [])
-        first = min(errors, key=lambda sighting: sighting.line_offset, default=step.wrapper)
+        errors = [found.hit for found in findings if not found.in_warning]
+        if step.error:
+            errors.append(step.error)
+        first = min(errors, key=lambda hit: hit.line_offset, default=step.wrapper)
         return Diagnosis(causes, first.evidence.replace("\n", " ") if first else None)
 
     def remedy(self, id: str, facts: Mapping[str, Any] | None = None) -> str | None:
@@ -64,21 +66,19 @@ class KnownFailures:
         return self._remedy(id, facts, {}) if id in self._failures else None
 
     def _remedy(self, cause: str, facts: Mapping[str, Any] | None, captured: Mapping[str, str]) -> str:
-        from .remedy import sharpen
+        from .remedy import with_advice
 
         failure = self._failures[cause]
-        return sharpen(failure.remedy, failure.advice, facts or {}, captured)
+        return with_advice(failure.remedy, failure.advice, facts or {}, captured)
 
     def _ranked(self, step: Step) -> list[Finding]:
         findings = [found for found in step.findings.values() if step.supports(found)]
         findings = [found for found in findings if found.symptom.strength != "hint"] or findings
         explained = {other for found in findings for other in self._failures[found.symptom.cause].explains}
         findings = [found for found in findings if found.symptom.cause not in explained] or findings
-        findings.sort(
-            key=lambda found: (found.in_warning, found.symptom.strength != "certain", found.sighting.line_offset)
-        )
+        findings.sort(key=lambda found: (found.in_warning, found.symptom.strength != "certain", found.hit.line_offset))
         by_cause: dict[str, Finding] = {}
         for found in findings:
-            if all(found.sighting.line_offset != kept.sighting.line_offset for kept in by_cause.values()):
+            if all(found.hit.line_offset != kept.hit.line_offset for kept in by_cause.values()):
                 by_cause.setdefault(found.symptom.cause, found)
         return list(by_cause.values())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .signs import Phrase, Place, Sign, pattern
+from .matching import Occurrence, Phrase, Rule, pattern
 
 _WARNING = pattern(
     r"warning(?: #?[\w-]+)? ?[:\]]|\bnote: |(?-i:\bWARN(?:ING)?\b|(?:^|: )W(?::| tensorflow| external|\d{4} )|\[W\b)"
@@ -23,15 +23,15 @@ _HARMLESS_TEST = pattern(
 )
 
 
-def is_warning(place: Place) -> bool:
-    if warning := _WARNING.search(place.line):
-        error = _ERROR_LABEL.search(place.line)
+def is_warning(occurrence: Occurrence) -> bool:
+    if warning := _WARNING.search(occurrence.line):
+        error = _ERROR_LABEL.search(occurrence.line)
         return not error or warning.start() < error.start()
-    if _ERROR_LABEL.search(place.line):
+    if _ERROR_LABEL.search(occurrence.line):
         return False
-    if _INFORMATION.search(place.line):
+    if _INFORMATION.search(occurrence.line):
         return True
-    for line in reversed(place.before):
+    for line in reversed(occurrence.before):
         if heading := _CMAKE_MESSAGE.search(line):
             return heading[1] == "Warning"
         if _ERROR_LABEL.search(line):
@@ -39,7 +39,7 @@ def is_warning(place: Place) -> bool:
     return False
 
 
-def is_aside(line: str) -> bool:
+def is_irrelevant(line: str) -> bool:
     """A feature probe, a traceback's quotation of source code, or a test that did not fail."""
     return bool(_PROBE.search(line) or _QUOTED_SOURCE.search(line) or _HARMLESS_TEST.search(line))
 
@@ -63,17 +63,17 @@ _COMMON_EXCEPTIONS = """
 """
 
 ERRORS = (
-    Sign(
+    Rule(
         _phrases("error:", "error :", "error]", "fatal:", "fatal :", "exception:", "错误：", "panic:", "error #"),  # noqa: RUF001
         unless=pattern(_WRAPPER + r"|Error \d+ \(ignored\)|dependency resolver does not currently"),
         unless_near=_MPI4PY_PROBE,
     ),
-    Sign(
+    Rule(
         _phrases(*(f"{name}Error" for name in _COMMON_EXCEPTIONS.split())), line=pattern(r"^(?:E )?[\w.]+Error(?::|$)")
     ),
-    Sign(_phrases("CMake Error"), near=pattern(r"CMake Error[^:]*:(?:\d+ \(\w+\):)? ?\S")),
-    Sign(_phrases("E:"), line=pattern(r"^(?-i:E): ")),
-    Sign(
+    Rule(_phrases("CMake Error"), near=pattern(r"CMake Error[^:]*:(?:\d+ \(\w+\):)? ?\S")),
+    Rule(_phrases("E:"), line=pattern(r"^(?-i:E): ")),
+    Rule(
         _phrases(
             "undefined reference to",
             "command not found",
@@ -88,14 +88,14 @@ ERRORS = (
         unless=pattern(_WRAPPER),
         unless_near=_MPI4PY_PROBE,
     ),
-    Sign(_phrases("Assertion"), line=pattern(r"Assertion .* failed")),
-    Sign(
+    Rule(_phrases("Assertion"), line=pattern(r"Assertion .* failed")),
+    Rule(
         _phrases(": Permission denied", ": No such file or directory", ": not found"),
         unless=pattern(r"^-- |\.\.\. |" + _WRAPPER),
     ),
 )
 WRAPPERS = (
-    Sign(
+    Rule(
         _phrases("error", "failed", "errors occurred", "Traceback (most recent"),
         line=pattern(
             _WRAPPER + r"|^Traceback|(?-i:\b(?:ERROR|FAILED)\b|^(?:Error|Failed)\b)|\b[1-9]\d* failed|Error\b:"
@@ -106,11 +106,11 @@ WRAPPERS = (
 # Within a sentence, it is as often part of an error: "whether the module was successfully built".
 _ANNOUNCED = pattern(r"(?-i:\bSuccessfully) ")
 SUCCESSES = (
-    Sign(_phrases("Successfully installed", "Successfully tagged"), line=_ANNOUNCED),
-    Sign(_phrases("Build files have been written to"), unless_near=pattern(r"CMake Error|step failed")),
-    Sign(_phrases("Toolkit: Installed in"), unless_near=pattern(r"Installation Failed")),
-    Sign(_phrases("Successfully built"), line=_ANNOUNCED, unless_near=pattern(r"Failed to build")),
-    Sign(_phrases("Build completed successfully", "Finished processing dependencies for")),
-    Sign(_phrases("config.status: creating", "' saved [", "\u2019 saved [")),
-    Sign(_phrases("passed"), line=pattern(r"^=* ?\d+ passed\b.* in [\d.]+ ?s"), unless=pattern(r"\d (?:failed|error)")),
+    Rule(_phrases("Successfully installed", "Successfully tagged"), line=_ANNOUNCED),
+    Rule(_phrases("Build files have been written to"), unless_near=pattern(r"CMake Error|step failed")),
+    Rule(_phrases("Toolkit: Installed in"), unless_near=pattern(r"Installation Failed")),
+    Rule(_phrases("Successfully built"), line=_ANNOUNCED, unless_near=pattern(r"Failed to build")),
+    Rule(_phrases("Build completed successfully", "Finished processing dependencies for")),
+    Rule(_phrases("config.status: creating", "' saved [", "\u2019 saved [")),
+    Rule(_phrases("passed"), line=pattern(r"^=* ?\d+ passed\b.* in [\d.]+ ?s"), unless=pattern(r"\d (?:failed|error)")),
 )

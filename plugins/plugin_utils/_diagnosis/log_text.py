@@ -1,21 +1,12 @@
-"""Turn a log, however it was captured, into UTF-8 blocks of bounded size, and those into plain lines."""
+"""Cut a UTF-8 log into blocks of bounded size, and turn those into plain lines."""
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain
-from typing import BinaryIO
 
 BLOCK_SIZE = 256 * 1024
-
-_GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_WINDOW = 16 + zlib.MAX_WBITS
-_SNIFF_SIZE = 512
 
 _CONTROL_SEQUENCE = rb"\x1b\[[ -?]{0,40}[@-~]"
 _OTHER_ESCAPE = rb"\x1b(?:\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([A-Z0-9]|)"
@@ -36,24 +27,31 @@ _LINE_STAMP = rb"\n(?:%b)(?: |(?=\n))" % b"|".join(
         rb"\[rank\d{1,5}\]:",  # torchrun
     ]
 )
-_MOST_STAMPS = 3
+_MAX_STAMPS = 3
 _JSON_OUTPUT_KEYS = (b'"msg":', b'"stderr":', b'"stdout":', b'"module_stderr":')
 _JSON_ESCAPES = rb'\\(?:["\\nrt]|u(?!0000)[0-9a-f]{4})'
-_GBK_CHARACTER = rb"[\xb0-\xf7][\xa1-\xfe]"
 
 
-def read_blocks(log: BinaryIO, size: int = BLOCK_SIZE) -> Iterator[bytes]:
-    """Yield the log as UTF-8, whether it is that, gzip, UTF-16 or GBK.
+def blocks(chunks: Iterable[bytes], size: int = BLOCK_SIZE) -> Iterator[bytes]:
+    """Regroup the chunks. A block ends with a whole line, unless that line is longer than `size`."""
+    pending = bytearray()
+    for chunk in chunks:
+        pending += chunk
+        while len(pending) > size:
+            end = _block_end(pending, size)
+            yield bytes(pending[:end])
+            del pending[:end]
+    if pending:
+        yield bytes(pending)
 
-    A block ends with a whole line, unless that line is longer than `size`.
-    """
-    chunks: Iterable[bytes] = iter(partial(log.read, size), b"")
-    head, chunks = _peek(chunks)
-    if head.startswith(_GZIP_MAGIC):
-        head, chunks = _peek(_gunzip(chunks, size))
-    if encoding := _encoding_by_mark(head):
-        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
-    return map(_to_utf8, _whole_lines(chunks, size))
+
+def _block_end(text: bytearray, size: int) -> int:
+    # A carriage return in the last place may be the first half of a CRLF.
+    for separator, limit in ((b"\n", size), (b"\r", size - 1), (b" ", size)):
+        position = text.rfind(separator, 0, limit)
+        if position >= 0:
+            return position + 1
+    return size
 
 
 def plain(block: bytes) -> bytes:
@@ -67,90 +65,17 @@ def plain(block: bytes) -> bytes:
     block = _without_terminal_codes(block)
     if b"\r" in block:
         # Overwritten text is kept as lines of its own: a progress bar often overwrites the error.
-        block = b"\n".join(block.splitlines()) + b"\n" * block.endswith((b"\r", b"\n"))
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return _without_stamps(block)
-
-
-def _peek(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    rest = iter(chunks)
-    head = b""
-    while len(head) < _SNIFF_SIZE and (chunk := next(rest, b"")):
-        head += chunk
-    return head[:_SNIFF_SIZE], chain([head], rest)
-
-
-def _gunzip(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
-    """Inflate every member. Unlike `gzip`, keep what precedes the damage in the log of a killed job."""
-    inflater = zlib.decompressobj(_GZIP_WINDOW)
-    for pending in chunks:
-        while True:
-            try:
-                text = inflater.decompress(pending, size)
-            except zlib.error:
-                return
-            if text:
-                yield text
-            if inflater.eof:
-                pending, inflater = inflater.unused_data, zlib.decompressobj(_GZIP_WINDOW)
-            else:
-                pending = inflater.unconsumed_tail
-            if not pending and not text:
-                break
-
-
-def _encoding_by_mark(head: bytes) -> str | None:
-    if head.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even_nuls, odd_nuls = head[::2].count(0), head[1::2].count(0)
-    if abs(even_nuls - odd_nuls) > len(head) / 8:
-        return "utf-16-be" if even_nuls > odd_nuls else "utf-16-le"
-    return None
-
-
-def _whole_lines(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
-    pending = b""
-    for chunk in chunks:
-        pending += chunk
-        while len(pending) > size:
-            cut = pending.rfind(b"\n", 0, size) + 1 or pending.rfind(b"\r", 0, size - 1) + 1
-            cut = cut or pending.rfind(b" ", 0, size) + 1 or size
-            yield pending[:cut]
-            pending = pending[cut:]
-    if pending:
-        yield pending
 
 
 def _without_stamps(block: bytes) -> bytes:
     block = b"\n" + block
-    for _ in range(_MOST_STAMPS):
+    for _ in range(_MAX_STAMPS):
         block, removed = re.subn(_LINE_STAMP, b"\n", block)
         if not removed:
             break
     return block[1:]
-
-
-def _to_utf8(block: bytes) -> bytes:
-    if block.isascii() or _decoded(block, "utf-8") is not None:
-        return block
-    if re.search(_GBK_CHARACTER, block) and (text := _decoded(block, "gb2312")) is not None:
-        return text.encode()
-    return b"\n".join(line if line.isascii() else _decode_line(line).encode() for line in block.split(b"\n"))
-
-
-def _decode_line(line: bytes) -> str:
-    text = _decoded(line, "utf-8")
-    if text is None and re.search(_GBK_CHARACTER, line):
-        text = _decoded(line, "gb18030")
-    return line.decode("cp1252", "replace") if text is None else text
-
-
-def _decoded(data: bytes, encoding: str) -> str | None:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return None
 
 
 def _unfold_json(line: bytes) -> bytes:

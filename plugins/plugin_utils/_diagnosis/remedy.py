@@ -1,4 +1,4 @@
-"""Sharpen a remedy with a host's facts and with what the log said."""
+"""Add advice to a remedy, from a host's facts and from what the log said."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Advice:
             return None
 
 
-def sharpen(remedy: str, advice: Iterable[Advice], facts: Mapping[str, Any], captured: Mapping[str, str]) -> str:
+def with_advice(remedy: str, advice: Iterable[Advice], facts: Mapping[str, Any], captured: Mapping[str, str]) -> str:
     known = {name: str(value) for name, value in _values(facts, captured).items() if value not in (None, "")}
     sentences = (item.sentence({**known, **captured}) for item in advice)
     return " ".join([remedy, *filter(None, sentences)])

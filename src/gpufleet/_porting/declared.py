@@ -10,11 +10,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Final, TypedDict
 
 from packaging.requirements import InvalidRequirement, Requirement
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+
+from .._encoding import encoding_of
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -26,6 +28,8 @@ _OTHER_DEVICES = {"ascend", "camb", "cpu", "hpu", "maca", "neuron", "npu", "open
 _BUILDS_WITH_CUDA = re.compile(r"\bnvcc\b|CUDAExtension|CUDA_(HOME|ROOT|PATH)\b|find_package\(\s*CUDA")
 _IMPORTS_TORCH = re.compile(r"^\s*(import torch\b|from torch[. ])", re.MULTILINE)
 _STUB_BACKENDS = ("nvidia_stub", "wheel_stub")
+_TEXT_ARGUMENTS: Final = ("name", "version")
+_LIST_ARGUMENTS: Final = ("install_requires", "setup_requires")
 
 
 @dataclass
@@ -40,12 +44,19 @@ class Declared:
     notes: list[str] = field(default_factory=list)
 
 
+class _SetupArguments(TypedDict, total=False):
+    name: str | None
+    version: str
+    install_requires: list[str]
+    setup_requires: list[str]
+
+
 def read(folder: Path, rocm: bool = False) -> Declared:
     """`rocm` chooses between requirement files that come in a CUDA and a ROCm variant."""
     pyproject = read_toml(folder / "pyproject.toml")
     project, system = pyproject.get("project", {}), pyproject.get("build-system", {})
     script = _text(folder / "setup.py")
-    setup = {**_setup_cfg(folder / "setup.cfg"), **_setup_py(script)}
+    setup: _SetupArguments = {**_setup_cfg(folder / "setup.cfg"), **_setup_py(script)}
     metadata = email.parser.HeaderParser().parsestr(_text(folder / "PKG-INFO"))
     declared = Declared(
         name=metadata["Name"] or project.get("name") or setup.get("name"),
@@ -79,7 +90,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _text(path: Path) -> str:
     data = path.read_bytes() if path.is_file() else b""
-    return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    return data.decode(encoding_of(data), "replace")
 
 
 def _requirement_files(folder: Path, rocm: bool) -> Iterator[tuple[Path, str]]:
@@ -136,7 +147,7 @@ def _egg_requirements(folder: Path) -> list[str]:
     return found
 
 
-def _setup_py(script: str) -> dict[str, Any]:
+def _setup_py(script: str) -> _SetupArguments:
     """The arguments of setup() that are literals, or names of literals."""
     try:
         nodes = list(ast.walk(ast.parse(script)))
@@ -144,24 +155,27 @@ def _setup_py(script: str) -> dict[str, Any]:
         return {}
     assigned = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
     calls = [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup")]
-    found: dict[str, Any] = {}
-    for keyword in (keyword for call in calls for keyword in call.keywords):
-        value = assigned.get(ast.unparse(keyword.value), keyword.value)
-        if keyword.arg in ("name", "version") and isinstance(value, ast.Constant):
-            found[keyword.arg] = str(value.value)
-        elif keyword.arg in ("install_requires", "setup_requires") and isinstance(value, ast.List | ast.Tuple):
-            found[keyword.arg] = [str(item.value) for item in value.elts if isinstance(item, ast.Constant)]
+    given = {keyword.arg: keyword.value for call in calls for keyword in call.keywords}
+    values = {key: assigned.get(ast.unparse(value), value) for key, value in given.items()}
+    found: _SetupArguments = {}
+    for key in _TEXT_ARGUMENTS:
+        if isinstance(value := values.get(key), ast.Constant):
+            found[key] = str(value.value)
+    for list_key in _LIST_ARGUMENTS:
+        if isinstance(value := values.get(list_key), ast.List | ast.Tuple):
+            found[list_key] = [str(item.value) for item in value.elts if isinstance(item, ast.Constant)]
     return found
 
 
-def _setup_cfg(path: Path) -> dict[str, Any]:
+def _setup_cfg(path: Path) -> _SetupArguments:
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read_string(_text(path))
     except configparser.Error as error:
         raise StackError("bad-value", f"{path} cannot be read: {error}.", "Correct it.") from None
-    lists = {key: parser.get("options", key, fallback="") for key in ("install_requires", "setup_requires")}
-    return {
-        "name": parser.get("metadata", "name", fallback=None),
-        **{key: text.strip().splitlines() for key, text in lists.items() if not text.startswith("file:")},
-    }
+    found: _SetupArguments = {"name": parser.get("metadata", "name", fallback=None)}
+    for key in _LIST_ARGUMENTS:
+        text = parser.get("options", key, fallback="")
+        if not text.startswith("file:"):
+            found[key] = text.strip().splitlines()
+    return found

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from string import ascii_letters
 
-from .signs import Phrase
+from .matching import Phrase
 
 _PIECE = 8
 _TO_LOWER = bytes(range(256)).lower()
@@ -26,7 +26,7 @@ def _pieces(letters: bytes) -> memoryview:
     return memoryview(letters)[: len(letters) - len(letters) % _PIECE].cast("Q")
 
 
-class Sieve:
+class Prefilter:
     def __init__(self, phrases: Iterable[Phrase]) -> None:
         self._by_letters: dict[bytes, list[Phrase]] = defaultdict(list)
         for phrase in phrases:
@@ -43,11 +43,11 @@ class Sieve:
         cuts = (pieces for entries in self._by_first_piece.values() for _, pieces in entries)
         self._known_pieces: frozenset[int] = frozenset().union(*cuts)
 
-    def phrases_in(self, text: bytes, *, short_too: bool) -> set[Phrase]:
+    def phrases_in(self, text: bytes, *, include_short: bool) -> set[Phrase]:
         letters = _letters(text)
         seen = self._known_pieces.intersection(_pieces(letters))
         begun = (entry for piece in seen for entry in self._by_first_piece.get(piece, ()))
         candidates = {candidate for candidate, pieces in begun if seen.issuperset(pieces)}
-        if short_too:
+        if include_short:
             candidates.update(self._short)
         return {phrase for candidate in candidates if candidate in letters for phrase in self._by_letters[candidate]}

@@ -1,4 +1,4 @@
-"""Signs, which are phrases with conditions, and the places in a log where they are seen."""
+"""Rules, which are phrases with conditions, and their occurrences in a log."""
 
 from __future__ import annotations
 
@@ -73,19 +73,18 @@ class Window:
         self.is_last = len(block.after) < _CONTEXT_BYTES
         self._lowered = self.text.lower()
 
-    def find(self, phrase: Phrase, start: int, end: int) -> Iterator[Place]:
-        """Yield the places where the phrase starts in that range, one a line."""
-        while (
-            start < end
-            and (match := phrase.regex.search(self._lowered, start, end + _LINE_REACH))
-            and match.start() < end
-        ):
-            place = Place(self, *match.span())
-            yield place
-            start = place.line_end
+    def find(self, phrase: Phrase, start: int, end: int) -> Iterator[Occurrence]:
+        """Yield the occurrences where the phrase starts in that range, one a line."""
+        while start < end:
+            match = phrase.regex.search(self._lowered, start, end + _LINE_REACH)
+            if not match or match.start() >= end:
+                return
+            occurrence = Occurrence(self, *match.span())
+            yield occurrence
+            start = occurrence.line_end
 
 
-class Place:
+class Occurrence:
     """One occurrence of a phrase, with the lines around it."""
 
     def __init__(self, window: Window, start: int, end: int) -> None:
@@ -130,14 +129,16 @@ def _lines(text: bytes) -> list[str]:
     return [" ".join(words) for line in text.decode(errors="ignore").split("\n") if (words := line.split())]
 
 
-class Sighting(NamedTuple):
+class Hit(NamedTuple):
     line_offset: int
     evidence: str
     captured: Mapping[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Sign:
+class Rule:
+    """One item of a catalog entry's `signs`."""
+
     says: tuple[Phrase, ...]
     line: re.Pattern[str] | None = None
     unless: re.Pattern[str] | None = None
@@ -146,25 +147,27 @@ class Sign:
     captures: tuple[re.Pattern[str], ...] = ()
 
     def fits(self, line: str) -> bool:
-        return bool((not self.line or self.line.search(line)) and not (self.unless and self.unless.search(line)))
+        if self.line and not self.line.search(line):
+            return False
+        return not (self.unless and self.unless.search(line))
 
-    def sighting(self, place: Place) -> Sighting | None:
-        """What a place whose line fits shows, if the lines around it fit too."""
-        nearby = self.near and self.near.search(place.passage)
+    def hit(self, occurrence: Occurrence) -> Hit | None:
+        """What an occurrence whose line fits shows, if the lines around it fit too."""
+        nearby = self.near and self.near.search(occurrence.passage)
         if self.near and not nearby:
             return None
-        if self.unless_near and self.unless_near.search(place.passage):
+        if self.unless_near and self.unless_near.search(occurrence.passage):
             return None
-        lines = place.lines_showing(nearby) if nearby else [place.line]
-        return Sighting(place.line_offset, "\n".join(map(_presentable, lines)), self._captured(place))
+        lines = occurrence.lines_showing(nearby) if nearby else [occurrence.line]
+        return Hit(occurrence.line_offset, "\n".join(map(_sanitized, lines)), self._captured(occurrence))
 
-    def _captured(self, place: Place) -> dict[str, str]:
+    def _captured(self, occurrence: Occurrence) -> dict[str, str]:
         captured: dict[str, str] = {}
         for capture in self.captures:
-            if match := capture.search(redact_text(place.line)):
+            if match := capture.search(redact_text(occurrence.line)):
                 captured.update((name, value) for name, value in match.groupdict().items() if value)
         return captured
 
 
-def _presentable(line: str) -> str:
+def _sanitized(line: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", "", redact_text(line))
