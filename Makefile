@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 SITE := .site
+PYTEST = pytest $(if $(TIERS),--tiers=$(TIERS))
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 # Where Ansible, pip and Python would otherwise write to the home folder, /tmp or the sources.
@@ -12,7 +13,7 @@ CONTAINED = env \
 	XDG_CACHE_HOME="$(CURDIR)/$(SITE)/work/cache" \
 	XDG_STATE_HOME="$(CURDIR)/$(SITE)/work/state"
 
-.PHONY: site test test-unit test-slow lint bench clean
+.PHONY: site test test-unit test-slow lint lint-python lint-ansible micromamba bench clean
 
 site: $(VENV)/.requirements
 	@mkdir -p $(SITE)/work/tmp
@@ -21,19 +22,29 @@ site: $(VENV)/.requirements
 
 # One worker more than there are cores, since tests also wait for the network and for each other's caches.
 test: lint
-	pytest --numprocesses=$$(($$(nproc) + 1)) --dist=worksteal
+	$(PYTEST) --numprocesses=$$(($$(nproc) + 1)) --dist=worksteal
 
 test-unit: $(VENV)/.requirements-dev
-	pytest tests/unit
+	$(PYTEST) tests/unit
 
 test-slow: $(VENV)/.requirements-dev
-	pytest -m slow
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.requirements-dev
+	@$(MAKE) --no-print-directory --jobs --output-sync lint-python lint-ansible
+
+lint-python: $(VENV)/.requirements-dev
 	ruff check .
 	ruff format --check .
 	mypy
+
+lint-ansible: $(VENV)/.requirements-dev
 	ansible-lint --offline
+
+micromamba: $(VENV)/.requirements-dev
+	python -m pip install --quiet --disable-pip-version-check --upgrade --target $(VENV)/rattler py-rattler==0.30.0
+	PYTHONPATH=$(VENV)/rattler python .ci/get_micromamba.py $(VENV)/bin/micromamba
+	rm -r $(VENV)/rattler
 
 bench: $(VENV)/.requirements-dev
 	PYTHONPATH=tests:benchmarks python -m fleet $(ROWS)

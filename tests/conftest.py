@@ -1,8 +1,12 @@
+import collections
 import os
+from fnmatch import fnmatchcase
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import tiers
+from support.playbooks import PROGRAMS
 from support.servers import FileServer
 
 settings.register_profile(
@@ -15,10 +19,97 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+IN_CI = os.environ.get("CI") == "true"
+LEFT_OUT = pytest.StashKey[dict[str, list[tiers.Lack]]]()
+COUNTS = pytest.StashKey[dict[str, int]]()
+# The tiers of unit tests that carry no mark, by patterns for their ids.
+UNIT_TIERS = {
+    "tools": [
+        "test_archives.py::*[[]xz]",
+        "test_archives.py::*[[]zstd]",
+        "test_build_folders.py::test_a_patch_*",
+        "test_build_sources.py::*",
+        "test_download.py::test_a_private_ca_*",
+        "test_rccl.py::test_cmake_files_*",
+    ],
+    "conda": [
+        "test_build_sources.py::test_lfs_*",
+        "test_compiler_cache.py::*",
+        "test_compiler_front.py::test_cmake_links_*",
+        "test_local_toolkit.py::*",
+    ],
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--tiers",
+        help=f"all, or some of {','.join(tiers.NAMES)}. The default is those that this machine allows.",
+    )
+
+
+def pytest_configure(config):
+    os.environ["PATH"] += f"{os.pathsep}{PROGRAMS}"  # for what `make micromamba` installs
+    named = config.getoption("tiers") or ("all" if IN_CI else None)
+    asked = named and set(tiers.NAMES if named == "all" else named.split(","))
+    if asked and not asked <= set(tiers.NAMES):
+        raise pytest.UsageError(f"--tiers takes all, or some of {','.join(tiers.NAMES)}, and not {named}.")
+    left_out = tiers.left_out(asked)
+    for name, lacks in left_out.items():
+        if IN_CI or name in (asked or ()):
+            raise pytest.UsageError(f"The tier {name} has to run, and cannot: {tiers.describe(lacks)}")
+    config.stash[LEFT_OUT] = left_out
+
+
+def tier_of(item) -> str:
+    needed = {"base", *(mark.name for mark in item.iter_markers())}
+    if "make_host" in item.fixturenames:
+        needed.add("hosts")
+    for name, patterns in UNIT_TIERS.items():
+        if any(fnmatchcase(item.nodeid, f"tests/unit/{pattern}") for pattern in patterns):
+            needed.add(name)
+    return next(name for name in reversed(tiers.NAMES) if name in needed)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    left_out = config.stash[LEFT_OUT]
+    deselected = [item for item in items if tier_of(item) in left_out]
+    items[:] = [item for item in items if tier_of(item) not in left_out]
+    config.hook.pytest_deselected(items=deselected)
+    config.stash[COUNTS] = dict(collections.Counter(map(tier_of, deselected)))
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["left_out"] = config.stash[COUNTS]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    """With several workers, only they collect."""
+    if counts := getattr(node, "workeroutput", {}).get("left_out"):
+        node.config.stash[COUNTS] = counts
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    tiers.running = tier_of(item)
+    return (yield)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter, config):
+    yield
+    counts = config.stash.get(COUNTS, {})
+    if counts:
+        terminalreporter.section("tiers left out")
+    for name, lacks in config.stash[LEFT_OUT].items():
+        if name in counts:
+            tests = "1 test" if counts[name] == 1 else f"{counts[name]} tests"
+            terminalreporter.line(f"{name} ({tests}): {tiers.describe(lacks)}")
+
 
 def fail_if_skipped_in_ci(report):
     """A skip in CI would hide that a test no longer runs anywhere."""
-    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+    if IN_CI and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
         report.longrepr = f"Only tests marked gpu may skip in CI. {report.longrepr[2]}"
 

@@ -51,6 +51,7 @@ def python(tmp_path):
     return tmp_path / "venv/bin/python"
 
 
+@pytest.mark.tools
 def test_the_porters_loop(controller, tmp_path, python):
     source = tmp_path / "checkout"
     write_files(source, PROJECT)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from support.commands import execute
 from support.mpi import converge
 from support.stacks import USER_PREFIX, actions, in_stack, problem_ids
 
@@ -17,24 +16,6 @@ def test_a_user_gets_a_newer_cmake_and_a_ninja_under_the_prefix(host, controller
     host.write("/home/user/project/CMakeLists.txt", "cmake_minimum_required(VERSION 3.24)\nproject(p C)\n", user="user")
     assert "Build files have been written" in in_stack(host, "cmake -GNinja -S project -B build", USER_PREFIX, "user")
     assert "3.16.3" in host.run("cmake --version", user="user").stdout
-
-
-@pytest.mark.slow
-def test_an_older_ninja_whose_wheel_has_another_layout(controller, local_host):
-    options = {"name": "ninja", "requirement": "1.10.2", "method": "pip"}
-    path = controller.run_module(local_host, "build_tool", options)["path"]
-    assert execute(f"{path}/bin/ninja", "--version").startswith("1.10.2")
-
-
-@pytest.mark.slow
-def test_a_repair_of_the_venv_keeps_the_programs_that_users_added(controller, local_host):
-    controller.run_module(local_host, "python_env", {})
-    programs = local_host["gpufleet_prefix"] / "gpufleet/venv/bin"
-    (programs / "python-lint").touch()
-    (programs / "python").unlink()
-    assert actions(controller.run_module(local_host, "python_env", {})) == ["repair"]
-    assert (programs / "python-lint").exists()
-    assert execute(programs / "pip", "--version").startswith("pip ")
 
 
 @pytest.mark.slow

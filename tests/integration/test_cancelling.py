@@ -1,10 +1,10 @@
 import concurrent.futures
 import re
 import signal
-import subprocess
 import threading
 
 import pexpect
+import psutil
 import pytest
 
 from gpufleet import Fleet
@@ -14,8 +14,8 @@ from support.stacks import runfile_options
 from support.waiting import wait_until
 
 
-def processes_of(inventory) -> str:
-    return subprocess.run(["pgrep", "--full", str(inventory)], capture_output=True, text=True).stdout
+def processes_of(file) -> list[psutil.Process]:
+    return [each for each in psutil.process_iter(["cmdline"]) if str(file) in " ".join(each.info["cmdline"] or ())]
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from support.stacks import problem_ids
 from support.vendor_index import add_wheel
 
 
+@pytest.mark.conda
 def test_a_series_means_its_newest_release_and_a_password_is_stored_nowhere(tmp_path):
     write_channel(tmp_path / "served/own", "mpi", ["4.1.0", "4.1.6", "4.10.0"])
     with FileServer(tmp_path / "served", auth=("robot", "channel-secret")) as server:

@@ -1,6 +1,10 @@
+import hashlib
+
 import pytest
 
 from support import cuda
+from support.local import snapshot
+from support.roots import write_files
 from support.stacks import USER_PREFIX, actions, compiles_a_kernel, in_stack, problem_ids, runfile_options
 from support.waiting import wait_until
 
@@ -78,43 +82,6 @@ def test_versions_stand_side_by_side_and_the_images_link_comes_back(host, instal
     assert "libcudart" not in host.run("ldconfig -p").stdout
 
 
-def test_a_folder_that_gpufleet_did_not_install_is_left_alone(host, install):
-    host.write("/usr/local/cuda-12.6.3/precious", "theirs")
-    before = host.snapshot("/usr/local")
-
-    assert problem_ids(install(runfile_options())) == ["not-ours"]
-    assert not install({"version": "12.6.3", "state": "absent"})["changed"]
-    assert host.snapshot("/usr/local") == before
-
-    install({"version": "12.6.3", "state": "absent", "force": True})
-    assert host.read("/usr/local/gpufleet/kept/cuda-12.6.3/precious") == "theirs"
-
-
-@pytest.mark.parametrize(
-    ("fault", "checksum", "words"),
-    [
-        ({}, "sha256:" + "0" * 64, "does not match its checksum"),
-        ({"cut_after": 1000, "ignore_range": True}, None, "truncated"),
-        ({"html": True}, None, "HTML page"),
-    ],
-    ids=["wrong checksum", "truncated", "html"],
-)
-def test_a_bad_download_fails_clearly_and_leaves_nothing(host, install, file_server, fault, checksum, words):
-    options = runfile_options(server=file_server)
-    file_server.fault(options["src"], **fault)
-
-    result = install({**options, "checksum": checksum or options["checksum"]})
-
-    assert words in result["msg"]
-    assert result["diagnosis"][0]["id"] == "download-corrupt"
-    assert not host.exists("/usr/local/cuda")
-    assert not host.exists("/usr/local/cuda-12.6.3")
-    left = host.run(
-        "find /usr/local/gpufleet/{store,receipts} /root/.cache/gpufleet/downloads -type f -size +0", check=False
-    )
-    assert left.stdout == ""
-
-
 def test_a_failed_or_killed_upgrade_leaves_the_old_version_working(host, controller, install):
     install(runfile_options("12.6.2"))
 
@@ -139,17 +106,6 @@ def test_a_failed_or_killed_upgrade_leaves_the_old_version_working(host, control
     assert len(host.run("ls /usr/local/gpufleet/store").stdout.split()) == 2
 
 
-def test_a_version_alone_is_looked_up_in_the_catalog_and_fetched_from_a_mirror(host, install, file_server):
-    served = "compute/cuda/12.6.3/local_installers/cuda_12.6.3_560.35.05_linux.run"
-    file_server.add(cuda.runfile().path, f"second/{served}")
-    mirrors = {"https://developer.download.nvidia.com/": [f"{file_server.url}/first/", f"{file_server.url}/second/"]}
-
-    result = install({"version": "12.6", "accept_eula": True}, variables={"gpufleet_mirrors": mirrors})
-
-    assert [path for _, path, _ in file_server.requests] == [f"/first/{served}", f"/second/{served}"]
-    assert "expected sha256:81d60e48" in result["msg"]  # the stand-in is not the vendor's file
-
-
 @pytest.mark.slow
 def test_a_disk_that_fills_up_is_named_and_folders_may_have_spaces(host, install):
     options = runfile_options() | {"prefix": "/mnt/our stack", "work_dir": "/mnt/our work"}
@@ -160,3 +116,66 @@ def test_a_disk_that_fills_up_is_named_and_folders_may_have_spaces(host, install
         host.run(f"umount '{folder}'")
 
     assert actions(install(options)) == ["install"]
+
+
+@pytest.fixture
+def attempt(controller, local_host):
+    """On this machine, for runs that end before the installer starts: as root, it would change the system."""
+
+    def run(*calls, **variables):
+        variables["gpufleet_ignore_problems"] = ["host-compiler-too-new", "glibc-too-new", "disk-full"]
+        steps = (("cuda_runfile", {"version": "12.6.3", "accept_eula": True, **options}) for options in calls)
+        return controller.run_steps(local_host, *steps, variables=variables)
+
+    return run
+
+
+@pytest.fixture
+def never_run(tmp_path):
+    (tmp_path / "cuda.run").write_text("#!/bin/sh\n" + "exit 1\n" * 1000)
+    return tmp_path / "cuda.run"
+
+
+def test_a_folder_that_gpufleet_did_not_install_is_left_alone(attempt, never_run, prefix):
+    write_files(prefix, {"cuda-12.6.3/precious": "theirs"})
+    before = snapshot(prefix)
+
+    refused, left = attempt({"src": never_run}, {"state": "absent"})
+    assert (problem_ids(refused), actions(left), snapshot(prefix)) == (["not-ours"], [], before)
+
+    attempt({"state": "absent", "force": True})
+    assert (prefix / "gpufleet/kept/cuda-12.6.3/precious").read_text() == "theirs"
+
+
+@pytest.mark.covers("cuda_runfile")
+def test_a_bad_download_fails_clearly_and_leaves_nothing(attempt, never_run, file_server, prefix, tmp_path):
+    wrong, cut, page = (file_server.add(never_run, f"{name}/cuda.run") for name in ("wrong", "cut", "page"))
+    file_server.fault(cut, cut_after=1000, ignore_range=True)
+    file_server.fault(page, html=True)
+    checksum = hashlib.sha256(never_run.read_bytes()).hexdigest()
+
+    planned, *failures = attempt(
+        {"src": wrong, "checksum": checksum, "check_mode": True},
+        {"src": wrong, "checksum": "sha256:" + "0" * 64},
+        {"src": cut, "checksum": checksum},
+        {"src": page, "checksum": checksum},
+    )
+
+    assert actions(planned) == ["install"]
+    for result, words in zip(failures, ("does not match its checksum", "truncated", "HTML page"), strict=True):
+        assert words in result["msg"]
+        assert result["diagnosis"][0]["id"] == "download-corrupt"
+    assert not list(prefix.glob("cuda*"))
+    folders = (prefix / "gpufleet/store", prefix / "gpufleet/receipts", tmp_path / "work/downloads")
+    assert [path for folder in folders for path in folder.rglob("*") if path.is_file() and path.stat().st_size] == []
+
+
+def test_a_version_alone_is_looked_up_in_the_catalog_and_fetched_from_a_mirror(attempt, never_run, file_server):
+    served = "compute/cuda/12.6.3/local_installers/cuda_12.6.3_560.35.05_linux.run"
+    file_server.add(never_run, f"second/{served}")
+    mirrors = {"https://developer.download.nvidia.com/": [f"{file_server.url}/first/", f"{file_server.url}/second/"]}
+
+    [result] = attempt({"version": "12.6"}, gpufleet_mirrors=mirrors)
+
+    assert [path for _, path, _ in file_server.requests] == [f"/first/{served}", f"/second/{served}"]
+    assert "expected sha256:81d60e48" in result["msg"]  # the stand-in is not the vendor's file

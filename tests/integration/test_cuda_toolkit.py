@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,21 +23,27 @@ int main() { std::printf("runtime: %s\\n", cudaGetErrorName(cudaSuccess)); }
 """
 
 
-@pytest.mark.parametrize("method", ["redist", "pip", "conda", "existing"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        pytest.param("pip", marks=pytest.mark.covers("cuda_toolkit")),
+        *(pytest.param(method, marks=pytest.mark.conda) for method in ("redist", "conda", "existing")),
+    ],
+)
 def test_every_method_gives_one_layout_that_cmake_accepts(method, local_host, controller, file_server, tmp_path):
     options = {
         "redist": lambda: {"version": "12.6.3", "src": file_server.add(cuda.redist(), "r") + "/redistrib_12.6.3.json"},
-        "pip": lambda: {"version": "13.0"},
+        "pip": lambda: {"version": "auto"},
         "conda": lambda: {"version": "12.6.3"},
         "existing": lambda: {"cuda_home": str(cuda.runfile_tree())},
     }[method]()
     prefix = tmp_path / "prefix"
     options |= {"method": method, "prefix": prefix, "work_dir": tmp_path / "work"}
-    tasks = [{"gpufleet.stack.cuda_toolkit": options}] * 2
+    cmake = [] if shutil.which("cmake") else [("build_tool", {"name": "cmake", "method": "pip"})]
 
-    first, second = (task.result for task in controller.run_tasks(local_host, tasks).results())
+    first, second, *_ = controller.run_steps(local_host, *[("cuda_toolkit", options)] * 2, *cmake)
 
-    assert actions({"failed": False, **first}) == ["install"]
+    assert actions(first) == ["install"]
     assert not second["changed"]
     for part in ("bin/nvcc", "include/cuda_runtime.h", "lib64/libcudart.so", "nvvm/bin/cicc"):
         assert Path(first["path"], part).is_file()
@@ -48,4 +55,4 @@ def test_every_method_gives_one_layout_that_cmake_accepts(method, local_host, co
     assert "runtime: cudaSuccess" in output
 
     assert actions(controller.run_module(local_host, "cuda_toolkit", {**options, "state": "absent"})) == ["remove"]
-    assert (cuda.runfile_tree() / "bin/nvcc").is_file()
+    assert method != "existing" or (cuda.runfile_tree() / "bin/nvcc").is_file()

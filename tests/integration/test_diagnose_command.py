@@ -78,7 +78,12 @@ def failure_log(script: str, folder: Path) -> bytes:
     return result.stdout
 
 
-@pytest.mark.parametrize(("cause", "script"), SCRIPTS, ids=[cause for cause, _ in SCRIPTS])
+def case(cause: str, script: str):
+    needs_tools = "cmake -B" in script or script.startswith("git ")
+    return pytest.param(cause, script, id=cause, marks=[pytest.mark.tools] * needs_tools)
+
+
+@pytest.mark.parametrize(("cause", "script"), [case(*each) for each in SCRIPTS])
 def test_a_real_failure_is_named(tmp_path: Path, cause: str, script: str) -> None:
     log = failure_log(script, tmp_path)
     document = json.loads(CliRunner().invoke(command, ["--json", "-"], input=log).output)

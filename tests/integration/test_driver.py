@@ -19,6 +19,7 @@ NVIDIA_CTK = '#!/bin/sh\nmkdir -p /etc/docker && echo "$*" >/etc/docker/daemon.j
 HOLD_THE_LOCK = """setsid python3 -c '
 import fcntl, os, time
 fcntl.lockf(os.open("/var/lib/dpkg/lock-frontend", os.O_RDWR | os.O_CREAT), fcntl.LOCK_EX)
+open("/run/held", "w")
 while not os.path.exists("/run/let-go"): time.sleep(0.1)
 open("/run/ended-by-itself", "w")' &>/dev/null &"""
 
@@ -151,6 +152,7 @@ def test_a_rotated_key_a_proxy_and_a_held_lock(machine, controller, file_server)
     assert driver_debs(host) == {}
 
     host.run(HOLD_THE_LOCK)
+    wait_until(lambda: host.exists("/run/held"))
     file_server.requests.clear()
     with ProxyServer(auth=("name", "s3cret-word")) as proxy:
         settings = {"gpufleet_proxy": {"url": proxy.url.replace("://", "://name:s3cret-word@"), "no_proxy": []}}

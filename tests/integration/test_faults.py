@@ -1,16 +1,16 @@
 """Faults around the one install mechanism. TensorRT stands for every component here, since it installs fastest."""
 
 import json
+import os
 
 import pytest
 
 from support import nvidia_libraries as nvidia
 from support.installers import PREFIX, WORK_DIR, tensorrt_install, tree_of
+from support.local import in_prefix, snapshot
 from support.servers import FileServer
 from support.stacks import actions, problem_ids
 from support.waiting import wait_until
-
-OLD_RECEIPT = f"{PREFIX}/gpufleet/receipts/tensorrt-{nvidia.OLDER_TENSORRT}.json"
 
 
 @pytest.fixture
@@ -55,44 +55,6 @@ def test_a_job_that_fills_work_dir_can_still_say_so(host, run, case):
         result = run(options, variables={"gpufleet_ignore_problems": ["disk-full"]})
     assert problem_ids(result) == ["disk-full"]
     assert WORK_DIR in result["msg"]
-
-
-def test_damage_to_what_is_stored_is_noticed_and_redone(host, run, case):
-    run(case.old)
-    before = tree_of(host)
-    cached = host.run(f"find {WORK_DIR}/downloads -name '*.tar.gz'").stdout.strip()
-    host.run(f"printf X | dd of={cached} seek=5000 bs=1 conv=notrunc; truncate -s 100 {OLD_RECEIPT}")
-    host.run(f"echo '[]' > {PREFIX}/gpufleet/ledger.json; rm {PREFIX}/gpufleet/env.sh")
-    assert actions(run(case.old)) == ["install"]
-    assert tree_of(host) == before
-
-    host.write(OLD_RECEIPT, json.dumps({**json.loads(host.read(OLD_RECEIPT)), "files": [["lib"], 7], "inputs": []}))
-    host.write(f"{PREFIX}/tensorrt/plugin.so", "a user's")
-    assert actions(run(case.old)) == ["install"]
-    assert host.read(f"{PREFIX}/gpufleet/kept/tensorrt-{nvidia.OLDER_TENSORRT}/plugin.so") == "a user's"
-    host.run(f"rm -r {PREFIX}/gpufleet/kept")
-    assert tree_of(host) == before
-
-    host.write(OLD_RECEIPT, json.dumps({"format": 99}))
-    untouched = host.snapshot(PREFIX)
-    assert problem_ids(run(case.new)) == ["newer-format"]
-    assert host.snapshot(PREFIX) == untouched
-
-
-def test_two_controllers_at_once_download_once_and_both_succeed(host, controller, case, file_server):
-    new = nvidia.options_for(nvidia.tensorrt_archive(), nvidia.TENSORRT, file_server)
-    file_server.fault(new["src"], times=1, stall_after=1000)
-    runs = [controller.start_tasks(host.variables(), [{f"gpufleet.stack.{case.module}": new}])]
-    wait_until(file_server.stalled.is_set)
-    for options in (new, {**case.old, "activate": False}):
-        runs.append(controller.start_tasks(host.variables(), [{f"gpufleet.stack.{case.module}": options}]))
-    wait_until(lambda: "downloading" in runs[1].output and "waiting for another run" in runs[2].output)
-    file_server.release()
-
-    assert [each.wait().rc for each in runs] == [0, 0, 0]
-    assert file_server.count(new["src"]) == 1
-    assert case.working_version(host) == case.new_version
-    assert host.exists(OLD_RECEIPT)
 
 
 def test_a_transfer_goes_on_after_ssh_drops(host, controller, case):
@@ -152,6 +114,60 @@ def test_root_trusts_no_folder_or_program_of_another_user(host, controller, run,
     assert not host.exists("/run/was-run")
     alone = {"gpufleet_ignore_problems": ["untrusted-folder"]}
     assert actions(run({**case.old, "prefix": "/srv/open/stack"}, variables=alone)) == ["install"]
+
+
+def test_damage_to_what_is_stored_is_noticed_and_redone(controller, local_host, prefix, case, file_server, tmp_path):
+    def run(options):
+        return controller.run_module(local_host, case.module, options)
+
+    old = nvidia.options_for(nvidia.tensorrt_archive(nvidia.OLDER_TENSORRT), nvidia.OLDER_TENSORRT, file_server)
+    name = f"tensorrt-{nvidia.OLDER_TENSORRT}"
+    receipt = prefix / f"gpufleet/receipts/{name}.json"
+
+    def installed():
+        """The store folder is left out, since one that replaces another gets a number."""
+        files = {path.relative_to(prefix): entry for path, entry in snapshot(prefix / name).items()}
+        return (
+            files,
+            sorted(os.listdir(prefix)),
+            len(os.listdir(prefix / "gpufleet/store")),
+            in_prefix(prefix, case.command),
+        )
+
+    run(old)
+    before = installed()
+
+    with next(tmp_path.glob("work/downloads/*/*.tar.gz")).open("r+b") as cached:
+        cached.seek(5000)
+        cached.write(b"X")
+    os.truncate(receipt, 100)
+    (prefix / "gpufleet/ledger.json").write_text("[]")
+    (prefix / "gpufleet/env.sh").unlink()
+    assert (actions(run(old)), installed()) == (["install"], before)
+
+    receipt.write_text(json.dumps({**json.loads(receipt.read_text()), "files": [["lib"], 7], "inputs": []}))
+    (prefix / "tensorrt/plugin.so").write_text("a user's")
+    assert (actions(run(old)), installed()) == (["install"], before)
+    assert (prefix / f"gpufleet/kept/{name}/plugin.so").read_text() == "a user's"
+
+    receipt.write_text(json.dumps({"format": 99}))
+    untouched = snapshot(prefix)
+    assert (problem_ids(run(case.new)), snapshot(prefix)) == (["newer-format"], untouched)
+
+
+def test_two_controllers_at_once_download_once_and_both_succeed(controller, local_host, prefix, case, file_server):
+    new = nvidia.options_for(nvidia.tensorrt_archive(), nvidia.TENSORRT, file_server)
+    file_server.fault(new["src"], times=1, stall_after=1000)
+    runs = [controller.start_tasks(local_host, [case.task(new)])]
+    wait_until(file_server.stalled.is_set)
+    runs += [controller.start_tasks(local_host, [case.task(each)]) for each in (new, {**case.old, "activate": False})]
+    wait_until(lambda: "downloading" in runs[1].output and "waiting for another run" in runs[2].output)
+    file_server.release()
+
+    assert [each.wait().rc for each in runs] == [0, 0, 0]
+    assert file_server.count(new["src"]) == 1
+    assert in_prefix(prefix, case.command) == case.new_version
+    assert (prefix / f"gpufleet/receipts/tensorrt-{nvidia.OLDER_TENSORRT}.json").exists()
 
 
 def test_quotes_and_templates_in_a_folders_name_stay_text(host, controller, case):

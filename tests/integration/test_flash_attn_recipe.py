@@ -40,6 +40,7 @@ TORCH = {
 
 
 @pytest.mark.slow
+@pytest.mark.conda
 def test_compiles_for_architectures_that_flash_attn_itself_would_drop(controller, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     write_files(next(tmp_path.glob("venv/lib/*/site-packages")), TORCH)

@@ -88,6 +88,7 @@ def nvcc(output: Path, *options: str, source: Path = binaries.COMPILED / "kernel
 @pytest.mark.parametrize(
     "requirement", [*SMALL_WHEELS, *(pytest.param(name, marks=pytest.mark.slow) for name in LARGE_WHEELS)]
 )
+@pytest.mark.conda
 def test_agrees_with_the_vendor_tools_on_a_real_wheel(requirement: str, tmp_path: Path) -> None:
     wheel = registry_wheel(requirement)
     report = inspect(str(wheel))
@@ -103,6 +104,7 @@ def test_agrees_with_the_vendor_tools_on_a_real_wheel(requirement: str, tmp_path
                 unpacked.unlink()
 
 
+@pytest.mark.conda
 def test_reads_what_nvcc_was_asked_for(tmp_path: Path) -> None:
     targets = ["-gencode=arch=compute_70,code=[sm_70,compute_70]", "-gencode=arch=compute_90a,code=sm_90a"]
     library = nvcc(tmp_path / "libkernel.so", "-shared", "-Xfatbin=-compress-all", *targets)
@@ -116,6 +118,7 @@ def test_reads_what_nvcc_was_asked_for(tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("compression", ["-compress-all", "-compress=false"])
+@pytest.mark.conda
 def test_the_link_steps_empty_cubin_is_not_taken_for_code(tmp_path: Path, compression: str) -> None:
     compiled = nvcc(tmp_path / "kernel.o", "-c", f"-Xfatbin={compression}", "-gencode=arch=compute_50,code=sm_50")
     linked = nvcc(tmp_path / "libkernel.so", "-shared", f"-Xfatbin={compression}", "-arch=sm_90", source=compiled)
@@ -125,12 +128,14 @@ def test_the_link_steps_empty_cubin_is_not_taken_for_code(tmp_path: Path, compre
     assert not runs_on(report, "sm_90")
 
 
+@pytest.mark.conda
 def test_reads_relocatable_code_in_a_static_library(tmp_path: Path) -> None:
     library = nvcc(tmp_path / "libkernel.a", "-lib", "-rdc=true", "-arch=sm_80")
     assert inspect(str(library))["binaries"][0]["images"] == cuobjdump_images(library) == {"sm_80": 1, "compute_80": 1}
 
 
 @pytest.mark.parametrize(("kind", "arch"), [("cubin", "sm_90a"), ("cubin", "sm_61"), ("ptx", "compute_90a")])
+@pytest.mark.conda
 def test_reads_loose_device_code(tmp_path: Path, kind: str, arch: str) -> None:
     (binary,) = inspect(str(nvcc(tmp_path / f"kernel.{kind}", f"-{kind}", f"-arch={arch}")))["binaries"]
     assert (binary["images"], binary["cuda_major"]) == ({arch: 1}, 12)

@@ -9,7 +9,8 @@ import zipfile
 import pytest
 import yaml
 
-from support.commands import execute, program
+from support import conda
+from support.commands import execute
 from support.outside import SITE, Outside
 from support.servers.git import make_repository
 
@@ -31,6 +32,7 @@ def test_the_wheel_runs_the_main_job(outside):
 
 
 @pytest.mark.slow
+@pytest.mark.tools
 def test_a_git_url_and_the_galaxy_tarball_each_run_the_main_job(outside):
     make_repository(outside.source, {".gitignore": "dist/\n"})
     from_git = outside.install("git", f"git+file://{outside.source}")
@@ -58,11 +60,11 @@ def test_the_wheel_and_the_tarball_carry_the_same_whole_collection(outside):
     assert outside.wheel.name.split("-")[1] == outside.tarball.name.removesuffix(".tar.gz").split("-")[2]
 
 
-def test_the_site_runs_through_transmit_worker_and_process(host, controller):
+def test_the_site_runs_through_transmit_worker_and_process(controller, local_host, prefix):
     job = controller.folder / "job"
     (job / "project").mkdir(parents=True)
     (job / "project/site.yml").write_text(yaml.safe_dump(SITE))
-    controller.inventory({"host": host.variables()}, {"gpufleet_python": {}}).parent.rename(job / "inventory")
+    controller.inventory({"host": local_host}, {"gpufleet_python": {}}).parent.rename(job / "inventory")
     env = {name: value for name, value in controller.environment.items() if name != "ANSIBLE_CALLBACK_PLUGINS"}
     worker = f"ansible-runner worker --private-data-dir {shlex.quote(str(controller.folder / 'worker'))}"
     pipeline = f"ansible-runner transmit job -p site.yml | {worker} | ansible-runner process job"
@@ -70,15 +72,15 @@ def test_the_site_runs_through_transmit_worker_and_process(host, controller):
     output = execute("bash", "-o", "pipefail", "-c", pipeline, cwd=controller.folder, env=env)
 
     assert [path.read_text() for path in job.glob("artifacts/**/status")] == ["successful"], output
-    assert host.exists("/usr/local/gpufleet/venv/bin/python")
+    assert (prefix / "gpufleet/venv/bin/python").exists()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("python", "ansible"), [("python=3.10", "ansible-core==2.17.*"), ("python", "ansible-core")])
+@pytest.mark.conda
 def test_the_oldest_and_the_newest_python_and_ansible_run_the_main_job(outside, python, ansible):
     base = outside.folder / "python"
-    options = ("--yes", "--quiet", "--override-channels", "--channel=conda-forge", f"--prefix={base}")
-    execute(program("micromamba"), "create", *options, python)
+    conda.create(base, python)
     programs = outside.install("venv", outside.wheel, ansible, python=base / "bin/python")
     print(outside.run(programs / "ansible", "--version"))
 

@@ -27,6 +27,7 @@ def version(python, module):
     return execute(python, "-Ic", f"import {module}; print({module}.__version__)").strip()
 
 
+@pytest.mark.covers("pip_packages")
 def test_a_private_index_previews_and_nothing_moving_unasked(pip, python, file_server, tmp_path):
     add_wheel(file_server, "base", "1.0")
     (tmp_path / "private").mkdir()

@@ -41,6 +41,7 @@ SOURCE = {
 }
 
 
+@pytest.mark.conda
 def test_a_ported_package_is_built_and_its_failures_sorted(controller, file_server, tmp_path):
     stock = wheel(tmp_path, {"runtime.py": "VENDOR = 'nvidia'"}, name="runtime", version="2.0")
     files = {"runtime.py": "VENDOR = 'ppu'", "runtime.libs/k.so": elf({".hggc_fatbin": b"code"})}

@@ -12,8 +12,8 @@ CONSUMER = """
 cmake_minimum_required(VERSION 3.5)
 project(consumer C)
 include(CheckLibraryExists)
-check_library_exists(rccl ncclAllReduce "" HAS_ALL_REDUCE)
-if(NOT HAS_ALL_REDUCE)
+check_library_exists(rccl ncclGetVersion "" HAS_FUNCTION)
+if(NOT HAS_FUNCTION)
   message(FATAL_ERROR "RCCL's functions are not found")
 endif()
 """
@@ -34,19 +34,32 @@ def trimmed(folder):
     return {"src": str(rccl.real_source()), "patches": patches, "cmake_args": ["-DBUILD_ALLREDUCE_ONLY=ON"]}
 
 
-def test_a_user_builds_it_once_into_their_home_under_either_module_system(make_host, controller, tmp_path):
+def miniature(folder):
+    return {"src": str(rccl.write_miniature(folder / "rccl", "5.7"))}
+
+
+@pytest.mark.parametrize(
+    ("source", "version", "code", "rocm"),
+    [
+        pytest.param(miniature, "2.17.1", 21701, "5.7", id="miniature"),
+        pytest.param(trimmed, "2.13.4", 21304, "5.4", id="real", marks=pytest.mark.slow),
+    ],
+)
+def test_a_user_builds_it_once_into_their_home_under_either_module_system(
+    make_host, controller, tmp_path, source, version, code, rocm
+):
     hosts = {system: cluster_node(make_host, system) for system in ("modules", "lmod")}
     inventory = {name: host.variables("user") for name, host in hosts.items()}
     variables = {
         "gpufleet_preset": "rccl-rocm",
         "gpufleet_environment_modules": ["-compiler/rocm/3.5", "compiler/rocm/5.2.3"],
-        "gpufleet_rccl": {**trimmed(tmp_path), "gpu_targets": ["gfx906"]},
+        "gpufleet_rccl": {**source(tmp_path), "gpu_targets": ["gfx906"]},
     }
     rocm_files = {name: host.snapshot(SITE_ROCM) for name, host in hosts.items()}
 
     first = controller.start(inventory, variables=variables).wait(timeout=HOUR)
     assert first.rc == 0
-    assert "RCCL 2.13.4 came with ROCm 5.4, and is built with ROCm 5.2.3" in " ".join(first.output.split())
+    assert f"RCCL {version} came with ROCm {rocm}, and is built with ROCm 5.2.3" in " ".join(first.output.split())
     steps = [task.result["steps"] for name in hosts for task in first.results(name) if "steps" in task.result]
     assert sorted(each["rccl"]["built"] for each in steps if "rccl" in each) == [False, True]
 
@@ -54,8 +67,8 @@ def test_a_user_builds_it_once_into_their_home_under_either_module_system(make_h
         assert host.snapshot(SITE_ROCM) == rocm_files[name]
         assert rccl.holds(host, LIBRARY) == {"gfx906"}
         # The system's loader cache knows nothing of it.
-        loaded = f"module use {USER_PREFIX}/gpufleet/modulefiles && module load rccl/2.13.4"
-        assert rccl.version_code(host, "user", loaded) == 21304
+        loaded = f"module use {USER_PREFIX}/gpufleet/modulefiles && module load rccl/{version}"
+        assert rccl.version_code(host, "user", loaded) == code
         runpath = host.run(f"readelf -d {LIBRARY} | sed -n 's/.*RUNPATH.*\\[\\(.*\\)\\]/\\1/p'").stdout.strip()
         assert all(folder.startswith((SITE_ROCM, "$ORIGIN")) for folder in runpath.split(":"))
     host.write("/home/user/consumer/CMakeLists.txt", CONSUMER, user="user")

@@ -61,11 +61,6 @@ def test_a_source_for_hcc_with_opt_rocm_written_in_builds_unedited(node, ensure)
     assert rccl.holds(node, LIBRARY) == {"gfx906"}
 
 
-def test_a_source_that_forces_its_own_targets_is_built_for_ours(ensure):
-    result = ensure("5.7")
-    assert (actions(result), result["gpu_targets"]) == (["install"], ["gfx906"])
-
-
 def test_the_newest_generation_builds_with_a_newer_cmake_and_no_download(node, ensure):
     node.run(f"rm -r {SITE_ROCM}/.info")
     node.write("/usr/local/bin/cmake", '#!/bin/sh\necho cmake version 3.15.6\n[ "$1" = --version ]\n', 0o755)

@@ -5,6 +5,7 @@ import pytest
 
 from support import nvidia_libraries
 from support.commands import execute
+from support.local import in_prefix, snapshot
 from support.nvidia_libraries import NEWER_TENSORRT, OLDER_TENSORRT, TENSORRT, tensorrt_archive, tensorrt_tree
 from support.stacks import USER_PREFIX, actions, in_stack, problem_ids
 
@@ -101,20 +102,7 @@ def test_python_package_that_carries_an_older_tensorrt_is_named(host, run):
     assert "the Python package tensorrt_dispatch_libs carries it" in result["msg"]
 
 
-def test_bad_archives_are_refused_and_leave_the_active_version(host, run, tmp_path):
-    run("tensorrt_install", tensorrt())
-    before = host.run("ls /usr/local /usr/local/gpufleet/store").stdout
-    escaping = tmp_path / "escaping.tar.gz"
-    with tarfile.open(escaping, "w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("TensorRT-10.7.0.23/../../../../../escaped"), io.BytesIO())
-
-    mislabelled = run("tensorrt_install", tensorrt(OLDER_TENSORRT) | {"version": "10.7.0.23"})
-    assert f"libnvinfer.so.10 is TensorRT {OLDER_TENSORRT}, and 10.7.0.23 is declared" in mislabelled["msg"]
-    assert problem_ids(run("tensorrt_install", {"version": "10.7.0.23", "src": escaping})) == ["unsafe-archive"]
-    assert host.run("ls /usr/local /usr/local/gpufleet/store").stdout == before
-    assert in_stack(host, LOADED) == "101601"
-
-
+@pytest.mark.tools
 def test_zstd_archive_and_a_python_that_it_has_no_bindings_for(controller, local_host, tmp_path):
     tree = tmp_path / f"TensorRT-{NEWER_TENSORRT}"
     execute("cp", "-a", tensorrt_tree(NEWER_TENSORRT), tree)
@@ -143,3 +131,23 @@ def test_pip_packages_and_the_stacks_python(host, controller):
     assert "libs" not in in_stack(host, "pip list")
     again = controller.run_playbook(hosts, variables=stack, count_modules=True)
     assert (again.rc, again.stats["host"].changed, len(again.module_calls())) == (0, 0, 1)
+
+
+@pytest.mark.covers("tensorrt_install")
+def test_bad_archives_are_refused_and_leave_the_active_version(controller, local_host, prefix, tmp_path):
+    escaping = tmp_path / "escaping.tar.gz"
+    with tarfile.open(escaping, "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("TensorRT-10.7.0.23/../../../../../escaped"), io.BytesIO())
+    assert actions(controller.run_module(local_host, "tensorrt_install", tensorrt())) == ["install"]
+    before = snapshot(prefix)
+
+    mislabelled, unsafe = controller.run_steps(
+        local_host,
+        ("tensorrt_install", tensorrt(OLDER_TENSORRT) | {"version": "10.7.0.23"}),
+        ("tensorrt_install", {"version": "10.7.0.23", "src": escaping}),
+    )
+
+    assert f"libnvinfer.so.10 is TensorRT {OLDER_TENSORRT}, and 10.7.0.23 is declared" in mislabelled["msg"]
+    assert problem_ids(unsafe) == ["unsafe-archive"]
+    assert snapshot(prefix) == before
+    assert in_prefix(prefix, LOADED) == "101601"

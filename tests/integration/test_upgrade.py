@@ -166,6 +166,7 @@ def test_a_wheel_is_built_before_the_drain_and_rolled_back_after_a_failure(host,
     assert installed() == "2.0"
 
 
+@pytest.mark.covers("stack_upgrade")
 def test_a_host_that_cannot_be_staged_does_not_hold_up_one_that_is(controller, local_host, tmp_path):
     stack = tiny_nccl.declaration(tmp_path, SECOND)
     damaged = {"nccl": stack["gpufleet_libraries"]["nccl"] | {"checksum": f"sha256:{'0' * 64}"}}

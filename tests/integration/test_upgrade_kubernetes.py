@@ -8,9 +8,8 @@ import subprocess
 
 import pytest
 
-from support import tiny_nccl
-from support.cache import cached
-from support.commands import execute, program
+from support import conda, tiny_nccl
+from support.commands import execute
 from support.stacks import problem_ids
 from support.waiting import wait_until
 
@@ -27,11 +26,7 @@ def free_port():
 
 @pytest.fixture
 def programs():
-    def install(folder):
-        options = ["--yes", "--quiet", "--override-channels", "--channel=conda-forge", f"--prefix={folder}/env"]
-        execute(program("micromamba"), "create", *options, *PACKAGES)
-
-    return cached("kubernetes", install) / "env/bin"
+    return conda.environment("kubernetes", PACKAGES) / "bin"
 
 
 @pytest.fixture

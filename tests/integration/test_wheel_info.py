@@ -1,6 +1,9 @@
+import pytest
+
 from support.binaries import cuda_library, hip_library, wheel
 
 
+@pytest.mark.covers("wheel_info")
 def test_reads_packages_on_the_controller_the_host_and_an_index(controller, file_server, tmp_path):
     built = wheel(tmp_path, {"demo/k.so": cuda_library("sm_80", needed=["libcudart.so.12"])})
     served = wheel(tmp_path, {"k.so": hip_library("gfx906")}, name="served")

@@ -8,7 +8,9 @@ from pathlib import Path
 
 
 def cache_root() -> Path:
-    root = Path(os.environ.get("GPUFLEET_TEST_CACHE", "/var/tmp/gpufleet-tests")).resolve()
+    # Test hosts mount root's cache, and their users must be able to reach it.
+    parent = "/var/tmp" if os.geteuid() == 0 else os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    root = Path(os.environ.get("GPUFLEET_TEST_CACHE") or Path(parent, "gpufleet-tests")).resolve()
     root.mkdir(parents=True, exist_ok=True)
     return root
 

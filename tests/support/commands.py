@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from support import tiers
+
 
 class CommandFailed(AssertionError):
     def __init__(self, command: str, result: subprocess.CompletedProcess):
@@ -13,6 +15,8 @@ class CommandFailed(AssertionError):
 
 def execute(*arguments: str | Path, **options) -> str:
     words = [str(argument) for argument in arguments]
+    if words[0] in tiers.TOOLS:
+        tiers.require("tools", words[0])
     result = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
     if result.returncode:
         raise CommandFailed(shlex.join(words), result)

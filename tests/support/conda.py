@@ -7,6 +7,7 @@ import tarfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from support import tiers
 from support.cache import cached
 from support.commands import execute, program
 
@@ -14,13 +15,18 @@ from support.commands import execute, program
 WITH_MPICH = ("python=3.10", "pip", "mpich=4", "mpi4py=3.1", "sysroot_linux-64=2.17")
 
 
-def environment(name: str, packages: tuple[str, ...]) -> Path:
-    def create(folder: Path) -> None:
-        folder.rmdir()
-        options = ("--yes", "--quiet", "--override-channels", "--channel=conda-forge", f"--prefix={folder}")
-        execute(program("micromamba"), "create", *options, *packages)
+def create(prefix: Path, *packages: str) -> None:
+    options = ("--yes", "--quiet", "--override-channels", "--channel=conda-forge", f"--prefix={prefix}")
+    execute(program("micromamba"), "create", *options, *packages)
 
-    return cached(f"conda-{name}", create)
+
+def environment(name: str, packages: tuple[str, ...]) -> Path:
+    def fill(folder: Path) -> None:
+        folder.rmdir()
+        create(folder, *packages)
+
+    tiers.require("conda", "conda-forge's packages")
+    return cached(f"conda-{name}", fill)
 
 
 def write_channel(folder: Path, name: str, versions: Iterable[str], content: bytes = b"") -> None:

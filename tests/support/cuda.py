@@ -9,8 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from support import conda, tiers
 from support.cache import cached
-from support.commands import execute, program
+from support.commands import execute
 from support.roots import write_files
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -57,17 +58,8 @@ class Artifact(NamedTuple):
     sha256: str
 
 
-def micromamba() -> Path:
-    return program("micromamba")
-
-
 def conda_toolkit() -> Path:
-    def create(folder: Path) -> None:
-        folder.rmdir()
-        options = ("--yes", "--quiet", "--override-channels", "--channel=conda-forge", f"--prefix={folder}")
-        execute(micromamba(), "create", *options, *CONDA_PACKAGES)
-
-    return cached(f"conda-cuda-{_digest(*CONDA_PACKAGES)}", create)
+    return conda.environment(f"cuda-{_digest(*CONDA_PACKAGES)}", CONDA_PACKAGES)
 
 
 def runfile_tree() -> Path:
@@ -154,6 +146,7 @@ def _digest(*texts: str) -> str:
 
 
 def _cache_name(name: str) -> str:
+    tiers.require("conda", "CUDA 12.6 from conda-forge")
     return f"cuda-{name}-{_digest(str(LAYOUT_REVISION), *CONDA_PACKAGES)}"
 
 

@@ -1,14 +1,19 @@
 """What tests of MPI stacks share."""
 
+import shlex
 import tarfile
+import zipfile
 from pathlib import Path
 
+from support.cache import cached
 from support.hosts import Host
 from support.playbooks import Controller, Run
+from support.registry_wheels import registry_wheel
 from support.roots import write_files
 from support.stacks import in_stack
 
 HOST_PACKAGES = ("libmpich-dev", "libopenmpi-dev", "mpich", "openmpi-bin", "python3-dev")
+MPICH = "5.0.2"
 RANKS = 'from mpi4py.MPI import COMM_WORLD as world; print(f"{world.rank}/{world.size}\\n", end="")'
 _ON_ANY_MACHINE = "OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe"
 # Installs Debian's real Open MPI as a build would: behind a wrapper that knows only the configured prefix.
@@ -35,6 +40,29 @@ def stand_in_source(folder: Path) -> Path:
     with tarfile.open(folder / "openmpi-4.1.4.tar.gz", "w:gz") as archive:
         archive.add(folder / "openmpi", "openmpi-4.1.4")
     return folder / "openmpi-4.1.4.tar.gz"
+
+
+def mpich() -> Path:
+    """A real MPICH that needs neither root nor conda, from the wheel that mpi4py's maintainers make."""
+
+    def unpack(folder: Path) -> None:
+        with zipfile.ZipFile(registry_wheel(f"mpich=={MPICH}")) as wheel:
+            wheel.extractall(folder)
+        for program in folder.glob("*.data/data/bin/*"):
+            program.chmod(0o755)
+
+    return cached(f"mpich-{MPICH}", unpack) / f"mpich-{MPICH}.data/data"
+
+
+def mpich_source(folder: Path) -> Path:
+    """Its build installs `mpich()`."""
+    makefile = (
+        f"all:\ninstall:\n\tmkdir -p $(DESTDIR)$(prefix)\n\tcp -a {shlex.quote(str(mpich()))}/. $(DESTDIR)$(prefix)\n"
+    )
+    configure = '#!/bin/sh\necho "prefix = ${1#--prefix=}" | cat - Makefile.in > Makefile\n'
+    write_files(folder, {"configure": configure, "Makefile.in": makefile})
+    (folder / "configure").chmod(0o755)
+    return folder
 
 
 def two_ranks(host: Host, prefix: str = "/usr/local", user: str = "root") -> list[str]:

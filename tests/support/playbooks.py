@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
 import yaml
 
 from support.module_calls import ModuleLog
@@ -114,9 +115,10 @@ class Controller:
     """An Ansible controller whose state is all in `folder`.
 
     `hosts` maps names to host variables, `variables` are those of the group `all`, and `groups` maps names to hosts.
+    With `payloads`, its playbooks keep the modules that they pack in that folder, for others to use.
     """
 
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, payloads: Path | None = None):
         self.folder = folder
         self.store = folder / "store"
         folder.mkdir(parents=True, exist_ok=True)
@@ -137,6 +139,8 @@ class Controller:
             "ANSIBLE_PIPELINING": "true",
             "ANSIBLE_SSH_CONTROL_PATH_DIR": self._sockets.name,
         }
+        if payloads:
+            self.environment["GPUFLEET_TEST_PAYLOADS"] = str(payloads)
 
     def inventory(
         self,
@@ -201,6 +205,29 @@ class Controller:
         task = run.results()[-1]
         return {"changed": False, **task.result, "failed": task.status == "failed"}
 
+    def run_steps(self, host_variables: dict, *steps: tuple[str, dict], variables: dict | None = None) -> list[dict]:
+        """Like `run_module` for each module and its arguments, in one playbook, which goes on after a failure.
+
+        Among the arguments, `check_mode` is the task's keyword.
+        """
+        tasks = [
+            {
+                f"gpufleet.stack.{module}": {name: value for name, value in args.items() if name != "check_mode"},
+                "check_mode": args.get("check_mode", False),
+                "ignore_errors": True,
+            }
+            for module, args in steps
+        ]
+        run = self.run_tasks(host_variables, tasks, ["--diff"], variables)
+        assert len(run.results()) == len(steps), run.output
+        return [{"changed": False, **task.result, "failed": task.status == "ignored"} for task in run.results()]
+
+    def modules_run(self) -> set[str]:
+        """The short names of the modules that its playbooks have run."""
+        lines = (line for path in self.folder.glob("*/events.jsonl") for line in path.read_text().split("\n")[:-1])
+        events = (event for event in map(json.loads, lines) if event.get("status") in ("ok", "changed", "ignored"))
+        return {event["action"].rpartition(".")[2] for event in events}
+
     def close(self) -> None:
         for run in self._runs:
             run.kill()
@@ -219,7 +246,7 @@ def _freeze_tree(pid: int) -> list[int]:
     """Stop a process and its descendants. Ansible's workers leave its process group, so killpg would miss them."""
     try:
         os.kill(pid, signal.SIGSTOP)
-    except ProcessLookupError:
+        children = psutil.Process(pid).children()
+    except (ProcessLookupError, psutil.NoSuchProcess):
         return []
-    children = subprocess.run(["pgrep", "--parent", str(pid)], capture_output=True).stdout.split()
-    return [pid, *(descendant for child in children for descendant in _freeze_tree(int(child)))]
+    return [pid, *(descendant for child in children for descendant in _freeze_tree(child.pid))]

@@ -5,8 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
+from support import conda, tiers
 from support.cache import cached
-from support.commands import execute, program
+from support.commands import execute
 from support.roots import write_files
 
 BACKEND = Path(__file__).parent / "scripts" / "tiny_backend.py"
@@ -83,10 +84,10 @@ def build_tools() -> Path:
     """A folder with ccache and git-lfs, and nothing else."""
 
     def install(folder: Path) -> None:
-        options = ("--yes", "--quiet", "--override-channels", "--channel=conda-forge", f"--prefix={folder}/conda")
-        execute(program("micromamba"), "create", *options, "ccache", "git-lfs")
+        conda.create(folder / "conda", "ccache", "git-lfs")
         (folder / "bin").mkdir()
         for name in ("ccache", "git-lfs"):
             (folder / "bin" / name).symlink_to(folder / "conda" / "bin" / name)
 
+    tiers.require("conda", "ccache and git-lfs from conda-forge")
     return cached("ccache-and-git-lfs", install) / "bin"

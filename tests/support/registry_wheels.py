@@ -18,6 +18,7 @@ SHA256 = {
     "jax-rocm7-plugin==0.10.2": "fc6c3f6641d99916ea1896353a0c27187f1fcddb811768d4607d7e78834571a3",
     "llvmlite==0.43.0": "977525a1e5f4059316b183fb4fd34fa858c9eade31f165427a3977c95e3ee749",
     "lmdeploy==0.7.1": "d9499556dbc94ff26278848697d8ef1457b0c63db13ac5f88ada63ad6432f4fc",
+    "mpich==5.0.2": "8fed465ebff269ea2ebac179a25de02671ddf8df476e0f115be089015015cfd4",
     "numba==0.60.0": "4142d7ac0210cc86432b818338a2bc368dc773a2f5cf1e32ff7c5b378bd63ee8",
     "numpy==2.1.3": "bc6f24b3d1ecc1eebfbf5d6051faa49af40b03be1aaa781ebdadcbc090b4539b",
     "nvidia-cuda-runtime-cu12==12.6.77": "ba3b56a4f896141e25e19ab287cd71e52a6a0f4b29d0d31609f60e3b4d5219b7",

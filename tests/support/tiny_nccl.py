@@ -1,5 +1,6 @@
 """An archive in NCCL's layout whose library only tells its version: the cheapest thing that a stack can switch."""
 
+import tarfile
 from pathlib import Path
 
 from support.commands import execute
@@ -23,5 +24,7 @@ def declaration(folder: Path, version: str) -> dict:
             "cc", "-shared", "-fPIC", "-Wl,-soname,libnccl.so.2", "version.c", "-o", "libnccl.so.2", cwd=tree / "lib"
         )
         (tree / "lib/libnccl.so").symlink_to("libnccl.so.2")
-        execute("tar", "-cJf", archive, "--exclude=version.c", stem, cwd=folder)
+        (tree / "lib/version.c").unlink()
+        with tarfile.open(archive, "w:xz") as packed:
+            packed.add(tree, stem)
     return {"gpufleet_libraries": {"nccl": {"version": version, "src": str(archive)}}}

@@ -31,6 +31,7 @@ def source(tmp_path):
     return projects.write(tmp_path / "source with space")
 
 
+@pytest.mark.covers("build_wheel")
 def test_a_wheel_is_built_once_and_then_left_alone(build, python, journal, source, tmp_path):
     checked = build(path=source, check=True)
     assert (checked["changed"], checked["built"]) == (True, False)
@@ -60,6 +61,7 @@ def test_a_wheel_is_built_once_and_then_left_alone(build, python, journal, sourc
 
 
 @pytest.mark.slow
+@pytest.mark.tools
 def test_each_key_has_its_own_wheel_and_going_back_compiles_nothing(build, python, journal, source, tmp_path):
     (tmp_path / "seven.patch").write_text(PATCH)
     plain, flagged, patched, back = build.all(
@@ -100,6 +102,7 @@ def test_a_source_on_the_host_is_watched_and_torch_is_in_the_key(build, python, 
     assert len(journal.builds()) == 3
 
 
+@pytest.mark.tools
 def test_a_failure_says_why_and_leaves_the_working_wheel(build, python, journal, source, tmp_path):
     secret = "hunter2-hunter2"
     unbuildable = projects.write(tmp_path / "a", {"answer.c": "#include <rapidjson/absent.h>\n", "before.sh": "env\n"})
@@ -134,6 +137,7 @@ def test_a_failure_says_why_and_leaves_the_working_wheel(build, python, journal,
 
 
 @pytest.mark.slow
+@pytest.mark.tools
 def test_a_branch_moves_only_when_asked_to(build, python, tmp_path):
     first = make_repository(tmp_path / "git/tiny", projects.files())
     with GitServer(tmp_path / "git", auth=("reader", "s3cret-word")) as server:
@@ -170,6 +174,7 @@ def test_an_sdist_comes_from_the_index_with_its_dependencies(build, python, file
 
 
 @pytest.mark.slow
+@pytest.mark.tools
 def test_an_editable_checkout_keeps_its_edits_and_rebuilds_them(build, python, tmp_path):
     make_repository(tmp_path / "tiny.git", projects.files(), tags=["v1"])
     checkout = tmp_path / "checkout"
@@ -185,6 +190,7 @@ def test_an_editable_checkout_keeps_its_edits_and_rebuilds_them(build, python, t
 
 
 @pytest.mark.slow
+@pytest.mark.tools
 def test_a_recipe_builds_its_native_dependency_once(build, python, journal, tmp_path):
     library = {
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(base C)\nadd_executable(base-opt main.c)\n"

@@ -16,6 +16,8 @@ from support.commands import execute
 from support.playbooks import REPOSITORY
 from support.stacks import problem_ids
 
+pytestmark = pytest.mark.conda
+
 EXAMPLE = REPOSITORY / "examples/gpu_saxpy"
 THIRD_PARTY = {
     "name": "pybind11-cuda-pypi",

@@ -50,7 +50,7 @@ def test_the_next_run_finishes_the_build_of_a_killed_controller(build, python, j
     assert len(journal.builds()) == 1
 
 
-@pytest.mark.slow
+@pytest.mark.covers("cancel_build")
 def test_cancelling_and_a_timeout_end_every_process_and_the_next_run_resumes(build, controller, journal, tmp_path):
     steps = [
         {"run": ["sh", "-c", f"echo first here 0 >> {journal.path}"]},
@@ -75,7 +75,8 @@ def test_cancelling_and_a_timeout_end_every_process_and_the_next_run_resumes(bui
     assert [[each["name"] for each in task.result["cancelled"]] for task in cancels] == [[], ["tiny"], ["tiny"], []]
     assert problem_ids(results(running)[0]) == ["cancelled"]
     assert problem_ids(build(**options, timeout=3)) == ["timeout"]
-    assert [is_running(pid) for pid in daemons.read_text().split()] == [False, False]
+    # On a busy machine, the timeout may come before the second daemon has started.
+    assert {is_running(pid) for pid in daemons.read_text().split()} == {False}
 
     journal.hold.unlink()
     finished = build(**options)

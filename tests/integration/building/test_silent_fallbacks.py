@@ -52,6 +52,7 @@ def build(build):
     return build
 
 
+@pytest.mark.conda
 def test_kernels_are_compiled_for_the_targets_or_their_lack_is_told(build, controller, tmp_path):
     for switch in ("FORCE_CUDA", "OWN"):
         files = {"setup.py": KERNELS.replace("SWITCH", switch), "k.cu": projects.KERNEL, "tiny/__init__.py": ""}

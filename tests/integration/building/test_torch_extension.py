@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import cuda, pytorch
 from support.commands import execute
@@ -44,6 +46,7 @@ PyMODINIT_FUNC PyInit_tinyop() {
 }
 
 
+@pytest.mark.torch
 def test_the_toolkit_follows_torch_and_only_the_target_is_compiled(controller, local_host, tmp_path):
     python = pytorch.python_with_torch(tmp_path / "venv")
     write_files(tmp_path / "source", PROJECT)
