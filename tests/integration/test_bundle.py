@@ -173,10 +173,10 @@ def test_dnf_fetches_for_another_host_and_installs_from_the_folder(make_host, fi
     start = """
 import sys; sys.path.insert(0, "/mnt")
 from pathlib import Path
-from module_utils._session import Session
-from module_utils._system_packages._fetching import fetcher
-from module_utils._system_packages._host import package_manager
-from module_utils._system_packages._query import Package
+from module_utils._runtime.session import Session
+from module_utils._tools.packages.fetching import fetcher
+from module_utils._tools.packages.host import package_manager
+from module_utils._facts.package_query import Package
 wanted = [Package("beta"), Package("alpha", "1.0")]
 """
     fetch = """

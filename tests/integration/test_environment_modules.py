@@ -10,10 +10,10 @@ from support.playbooks import REPOSITORY
 LOAD = """
 import json, os, sys
 sys.path.insert(0, "/src")
-from plugins.module_utils import _site_environment
-from plugins.module_utils._errors import StackError
+from plugins.module_utils._facts import site_environment
+from plugins.module_utils._base.errors import StackError
 try:
-    print(json.dumps(_site_environment.load(os.environ, None, json.load(sys.stdin))))
+    print(json.dumps(site_environment.load(os.environ, None, json.load(sys.stdin))))
 except StackError as error:
     print(json.dumps({"error": error.id, "message": str(error)}))
 """

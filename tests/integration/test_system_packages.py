@@ -80,11 +80,11 @@ class Site:
 import json, sys
 sys.path.insert(0, "/mnt")
 from pathlib import Path
-from module_utils._errors import StackError
-from module_utils._session import Session
-from module_utils._system_packages._host import package_manager
-from module_utils._system_packages._repository import Repository
-from module_utils._system_packages._query import Package, installed
+from module_utils._base.errors import StackError
+from module_utils._runtime.session import Session
+from module_utils._tools.packages.host import package_manager
+from module_utils._tools.packages.repository import Repository
+from module_utils._facts.package_query import Package, installed
 manager = package_manager(Session("test", {{}}, {{}}))
 try:
 {textwrap.indent(textwrap.dedent(code), "    ")}

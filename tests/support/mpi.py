@@ -50,6 +50,9 @@ def mpich() -> Path:
             wheel.extractall(folder)
         for program in folder.glob("*.data/data/bin/*"):
             program.chmod(0o755)
+        [copy] = folder.glob("*.data/data/lib/libmpi.so")  # A wheel cannot hold the link that an installation has.
+        copy.unlink()
+        copy.symlink_to("libmpi.so.12")
 
     return cached(f"mpich-{MPICH}", unpack) / f"mpich-{MPICH}.data/data"
 
