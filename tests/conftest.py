@@ -30,6 +30,7 @@ UNIT_TIERS = {
         "test_build_folders.py::test_a_patch_*",
         "test_build_sources.py::*",
         "test_download.py::test_a_private_ca_*",
+        "test_offload_bundle.py::*[[]zstd-program*",
         "test_rccl.py::test_cmake_files_*",
     ],
     "conda": [

@@ -141,8 +141,11 @@ def test_reads_loose_device_code(tmp_path: Path, kind: str, arch: str) -> None:
     assert (binary["images"], binary["cuda_major"]) == ({arch: 1}, 12)
 
 
-@pytest.mark.parametrize("requirement", ["nvidia-nvjpeg-cu12==12.3.3.54", "jax-rocm7-plugin==0.10.2"])
+@pytest.mark.parametrize(
+    "requirement", ["nvidia-nvjpeg-cu12==12.3.3.54", pytest.param("jax-rocm7-plugin==0.10.2", marks=pytest.mark.tools)]
+)
 def test_the_standard_library_alone_gives_the_same_report(requirement: str) -> None:
+    """The ROCm wheel's device code is compressed, and then goes through the program zstd."""
     wheel = registry_wheel(requirement)
     script = f"import json, sys; from {inspect.__module__} import inspect; print(json.dumps(inspect(sys.argv[1])))"
     collections = Path(__file__).parents[2] / "collections"

@@ -73,7 +73,8 @@ class BackgroundRun:
             self.process = subprocess.Popen(
                 command,
                 cwd=REPOSITORY,
-                env=environment | {"GPUFLEET_TEST_EVENTS": str(self._events)},
+                # Tests wait for lines of the output, which Ansible does not flush to a file.
+                env=environment | {"GPUFLEET_TEST_EVENTS": str(self._events), "PYTHONUNBUFFERED": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
