@@ -37,6 +37,7 @@ lint-python: $(VENV)/.requirements-dev
 	ruff check .
 	ruff format --check .
 	mypy
+	PYTHONPATH=collections lint-imports --no-cache --no-logo
 
 lint-ansible: $(VENV)/.requirements-dev
 	ansible-lint --offline

@@ -1,17 +1,16 @@
 from __future__ import annotations
 
-from typing import Any
-
 from ..module_utils._base.errors import StackError
+from ..module_utils._base.options import Args
 from ..module_utils._operations.gpu_checks import ACROSS_OPTIONS
+from ..module_utils._runtime.call import Result
 from ..plugin_utils._config.inputs import did_you_mean
 from ..plugin_utils._execution.action import StackAction
 from ..plugin_utils._execution.verification import verify
-from ..plugin_utils._planning.steps import Args
 
 
 class ActionModule(StackAction):
-    def perform(self, args: Args) -> dict[str, Any]:
+    def perform(self, args: Args) -> Result:
         args = self.read(ACROSS_OPTIONS, args)
         if (args["all_reduce"] or {}).get("min_bandwidth_across") is None:
             return {"changed": False, "checks": []}
@@ -21,7 +20,7 @@ class ActionModule(StackAction):
                 return {"changed": False, "checks": []}
             hostvars = self.task_vars["hostvars"]
             args["nodes"] = [str(hostvars[name].get("gpufleet_node_name") or name) for name in members]
-        return verify(self, "fleet_check", args)
+        return verify(self, "fleet_check", args, {})
 
     def _members(self, group: str) -> list[str]:
         """The group's hosts that have not failed. The first of them starts the all-reduce."""

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from ..plugin_utils._components.mpi import MpiBuild
+from ..plugin_utils._components.mpi.resolver import MpiBuild
 from ..plugin_utils._execution.action import ModuleAction
 
 

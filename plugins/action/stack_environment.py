@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from ..plugin_utils._execution.action import ModuleAction
-from ..plugin_utils._planning.planner import Environment
+from ..plugin_utils._planning.environment import Environment
 
 
 class ActionModule(ModuleAction):

@@ -1,13 +1,12 @@
 from __future__ import annotations
 
-from typing import Any
-
 from ..module_utils._base.errors import StackError
+from ..module_utils._base.options import Args
 from ..module_utils._operations import upgrade
+from ..module_utils._runtime.call import Result
 from ..plugin_utils._execution.action import StackAction
 from ..plugin_utils._execution.upgrade import enrolment, waves
-from ..plugin_utils._execution.upgrade.rollout import Failed, Rollout, progress_in
-from ..plugin_utils._planning.steps import Args
+from ..plugin_utils._execution.upgrade.rollout import Rollout, progress_in
 
 _FAILED_GROUP = "gpufleet_upgrade_failed"
 _ENDINGS = {
@@ -17,18 +16,15 @@ _ENDINGS = {
 
 
 class ActionModule(StackAction):
-    def perform(self, args: Args) -> dict[str, Any]:
+    def perform(self, args: Args) -> Result:
         args = self.read(upgrade.OPTIONS, args)
-        try:
-            if args["phase"] == "enrol":
-                return enrolment.enrol(self, args)
-        except Failed as failed:
-            return {"failed": True, **failed.result}
+        if args["phase"] == "enrol":
+            return enrolment.enrol(self, args)
         if args["phase"] == "order":
             return enrolment.order(self, args)
         return self._report() if args["phase"] == "report" else self._advance(args)
 
-    def _advance(self, args: Args) -> dict[str, Any]:
+    def _advance(self, args: Args) -> Result:
         order = self.task_vars[enrolment.ORDER]
         # A drained node gets nothing from its scheduler, and is ours alone.
         self.declaration.settings.update(launcher=None, activate=True, when_busy="stage")
@@ -45,7 +41,7 @@ class ActionModule(StackAction):
             rollout.progress.passed_over = True
         return {"changed": bool(rollout.changes), "changes": rollout.changes, "progress": vars(rollout.progress)}
 
-    def _report(self) -> dict[str, Any]:
+    def _report(self) -> Result:
         order = self.task_vars[enrolment.ORDER]
         wave = next((number for number, hosts in enumerate(order["waves"], 1) if self.host.name in hosts), None)
         refusal = order["refused"].get(self.host.name)
@@ -54,11 +50,12 @@ class ActionModule(StackAction):
         progress = progress_in(self.task_vars)
         if not progress.failure:
             return {"changed": False, "wave": wave}
-        failure = {"failed": True, "wave": wave, **progress.failure}
+        failure = progress.failure
         if progress.stage in _ENDINGS:
             id, message = _ENDINGS[progress.stage]
             if (progress.stage, progress.scheduler) == ("stuck", "none"):
                 message = "It has not been verified, and no scheduler keeps work away from it."
             ending = StackError(id, message, "Put the cause right, and run again.")
-            failure.update(msg=f"{failure['msg']}\n{ending}", problems=[*failure["problems"], ending.to_dict()])
-        return failure
+            failure["msg"] += f"\n{ending}"
+            failure["problems"].append(ending.to_dict())
+        return {**failure, "wave": wave}

@@ -1,18 +1,18 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Any
 
 from ..module_utils._base.errors import StackError
+from ..module_utils._base.options import Args
 from ..module_utils._inspect import device_code
-from ..module_utils._inspect import report as _report
+from ..module_utils._inspect.report import inspect
 from ..module_utils._operations import wheel_info
+from ..module_utils._runtime.call import Result
 from ..plugin_utils._execution.host_action import HostAction
-from ..plugin_utils._planning.steps import Args
 
 
 class ActionModule(HostAction):
-    def perform(self, args: Args) -> dict[str, Any]:
+    def perform(self, args: Args) -> Result:
         args = self.read(wheel_info.OPTIONS, args)
         if bool(args["path"]) == bool(args["requirement"]):
             raise StackError("bad-value", "wheel_info takes either path or requirement.", "Give exactly one of them.")
@@ -21,12 +21,9 @@ class ActionModule(HostAction):
         if args["requirement"] and self._task.check_mode:
             return {"changed": False, "skipped": True, "msg": "Check mode downloads nothing."}
         if args["path"] and not args["remote_src"]:
-            report = _report.inspect(self._on_controller(args["path"]))
+            report = inspect(self._on_controller(args["path"]))
         else:
-            result = self.host.work("wheel_info", args, {"title": "inspect"})
-            if "error" in result:
-                return self.failure([StackError(**result["error"])], result.get("log"), result["excerpt"])
-            report = result["report"]
+            report = self.host.work("wheel_info", args, {"title": "inspect"})["report"]
         if args["gpu"]:
             return {"changed": False, **report, "runs_on": asdict(device_code.runs_on(report, args["gpu"], driver))}
         return {"changed": False, **report}

@@ -63,7 +63,7 @@ options:
           - On a DCU or PPU the default is torch, torchvision, torchaudio and triton.
         type: list
         elements: str
-  _context:
+  _call:
     description: Set by the action plugin. Do not set it.
     type: str
 """

@@ -62,12 +62,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._components import build_tool
+from ..module_utils._components.tools import install
 from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("build_tool", build_tool.OPTIONS, build_tool.run)
+    run_module("build_tool", install.OPTIONS, install.run)
 
 
 if __name__ == "__main__":

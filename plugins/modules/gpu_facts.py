@@ -98,16 +98,14 @@ from ..module_utils._operations import probe
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec={**probe.OPTIONS, **options.CONTEXT}, supports_check_mode=True)
-    context = json.loads(module.params["_context"] or "{}")
+    module = AnsibleModule(argument_spec={**probe.OPTIONS, **options.CALL}, supports_check_mode=True)
+    call = json.loads(module.params["_call"] or "{}")
     try:
-        if "pip_survey" in context:
-            from ..module_utils._operations import (
-                pip_survey,  # Only here, since a converged host pays for every import.
-            )
+        if "pip_survey" in call:
+            from ..module_utils._components.pip import survey
 
-            module.exit_json(pip_survey=pip_survey.survey(module.params, **context["pip_survey"]))
-        module.exit_json(facts=probe.probe(module.params, context.get("questions", {})))
+            module.exit_json(pip_survey=survey.survey(module.params, **call["pip_survey"]))
+        module.exit_json(facts=probe.probe(module.params, call.get("questions", {})))
     except StackError as error:
         module.exit_json(error=error.to_dict())
     except OSError as error:

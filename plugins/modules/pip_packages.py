@@ -77,12 +77,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._components import pip_packages
+from ..module_utils._components.pip import install
 from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("pip_packages", pip_packages.OPTIONS, pip_packages.run)
+    run_module("pip_packages", install.OPTIONS, install.run)
 
 
 if __name__ == "__main__":

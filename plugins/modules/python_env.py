@@ -66,12 +66,12 @@ python:
   sample: /usr/local/gpufleet/venv/bin/python
 """
 
-from ..module_utils._components import python_env
+from ..module_utils._components.python import install
 from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("python_env", python_env.OPTIONS, python_env.run)
+    run_module("python_env", install.OPTIONS, install.run)
 
 
 if __name__ == "__main__":

@@ -59,13 +59,12 @@ stack:
   type: dict
 """
 
-from ..module_utils._components import registry
 from ..module_utils._operations import verify
 from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("stack_verify", verify.OPTIONS, lambda session: verify.run(session, registry.ALL))
+    run_module("stack_verify", verify.OPTIONS, verify.run)
 
 
 if __name__ == "__main__":

@@ -54,12 +54,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._components import system_packages
+from ..module_utils._components.packages import install
 from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("system_packages", system_packages.OPTIONS, system_packages.run)
+    run_module("system_packages", install.OPTIONS, install.run)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog, load_yaml
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
-
+from ._collection import Catalog, Problems, StackError, fields, load_yaml
 from .results import InputError, Problem
 
 # These tables are named for what they hold, and their folder for the product.

@@ -81,8 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _refuse(problems: Sequence[Problem], as_json: bool) -> None:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
-
+    from ._collection import redact
     from ._terminal.text import printable
 
     problems = [Problem(**redact(vars(problem))) for problem in problems]  # They may quote what was typed.

@@ -13,15 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
-
+from . import _collection
+from ._collection import redact
+from ._engine import checks_suite, saved_plan
 from ._engine import inventory as _inventory
 from ._engine import playbook as _playbook
-from ._engine import saved_plan
 from ._engine.collector import Collector
 from ._engine.record import Record
-from ._engine.settings import Settings, collection_folder
-from .checks import _launch
+from ._engine.settings import Settings
 from .results import Event, InputError, Result
 
 PathLike = str | os.PathLike[str]
@@ -115,7 +114,7 @@ class Fleet:
 
     def verify(self, *, deep: bool = False, checks: Sequence[PathLike] = ()) -> Result:
         """Runs every proof and the checks from outside. `checks` are pytest files or folders of your own."""
-        paths = _launch.existing(checks)
+        paths = checks_suite.existing(checks)
         with self._session("verify") as run:
             return run.end(self._verify(run, deep, paths))
 
@@ -180,7 +179,7 @@ class Fleet:
         arguments: Sequence[str] = (),
         planning: bool = False,
     ) -> Result:
-        ours = collection_folder() / "playbooks" / f"{playbook}.yml"
+        ours = _collection.folder() / "playbooks" / f"{playbook}.yml"
         sources = [_inventory.of_this_machine(run.scratch)] if self.is_this_machine else self.inventory
         # In a file, since every user of this machine can read a command line.
         variables_file = run.scratch / "variables.json"
@@ -209,7 +208,7 @@ class Fleet:
     def _verify(self, run: _Run, deep: bool, checks: Sequence[Path]) -> Result:
         result = self._play(run, "verify", {"gpufleet_verify_deep": True} if deep else {})
         if not result.cancelled:
-            _launch.check(result, checks, run.scratch, self.forks, run.cancel, self._emit)
+            checks_suite.check(result, checks, run.scratch, self.forks, run.cancel, self._emit)
         return result
 
     def _target(self, variables: Mapping[str, Any]) -> dict[str, Any]:

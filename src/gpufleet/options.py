@@ -96,9 +96,9 @@ def output_file(*names: str, help: str, **settings: Any) -> Callable[[Command], 
 
 
 def complete_preset(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    from ._engine.settings import collection_folder
+    from . import _collection
 
-    names = sorted(path.stem for path in (collection_folder() / "catalog" / "presets").glob("*.yml"))
+    names = sorted(path.stem for path in (_collection.folder() / "catalog" / "presets").glob("*.yml"))
     return [name for name in names if name.startswith(start)]
 
 
@@ -107,11 +107,10 @@ def _roles(context: click.Context, parameter: click.Parameter, lists: tuple[str,
     names = tuple(name.strip().lower() for each in lists for name in each.split(",") if name.strip())
     if not names or context.resilient_parsing:
         return names
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import did_you_mean
+    from . import _collection
+    from ._collection import did_you_mean
 
-    from ._engine.settings import collection_folder
-
-    known = ["all", *os.listdir(collection_folder() / "roles")]
+    known = ["all", *os.listdir(_collection.folder() / "roles")]
     for name in set(names).difference(known):
         raise click.BadParameter(f"There is no component {name}. {did_you_mean(name, known)}")
     return names

@@ -188,7 +188,7 @@ manager.index()
     host.run("python3 -B -", input=start + fetch)
     assert not host.exists("/usr/share/beta")
     file_server.requests.clear()
-    install = 'package_manager(Session("test", {}, {"supplies": {"system": "/scratch/packages"}})).install(wanted)'
+    install = 'package_manager(Session("test", {}, {"bundled": {"system": "/scratch/packages"}})).install(wanted)'
     host.run("python3 -B -", input=start + install)
     assert (host.read("/usr/share/alpha/version"), file_server.requests) == ("1.0-1", [])
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from gpufleet import Fleet, HostResult, InputError, Result
-from gpufleet.checks import _launch
+from gpufleet._engine import checks_suite
 
 LOCAL = {"transport": "local", "become": False, "sudo_user": None}
 
@@ -22,7 +22,7 @@ def check(folder, own_checks=(), **stacks) -> dict[str, HostResult]:
         returned = {"stack": stack, "env_script": stack.get("env_script", f"{folder}/env.sh"), "checks": []}
         returned["checks"].append({"component": "cuda", "name": "compile", "status": "passed", "detail": ""})
         result.hosts[name] = HostResult(name, returned={"stack_verify": returned})
-    _launch.check(result, own_checks, folder, 2, threading.Event(), lambda event: None)
+    checks_suite.check(result, own_checks, folder, 2, threading.Event(), lambda event: None)
     return result.hosts
 
 

@@ -12,11 +12,12 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, patches, pep517, produce
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.build_venv import BuildVenv
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import Product, Shelf
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import BuildCache, Product
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Source, Spec
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.tree import Tree
 from ansible_collections.gpufleet.stack.plugins.module_utils._components.wheel import installing
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.receipts import Receipt
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools import pip
 from support.commands import execute
 from support.roots import write_files
@@ -126,11 +127,17 @@ def test_rollback_installs_no_damaged_wheel(session, tmp_path):
     write_files(tmp_path, {"p.whl": "wheel"})
     sha256 = sha256_file(tmp_path / "p.whl")
     file = (
-        Shelf(tmp_path / "house")
+        BuildCache(tmp_path / "house")
         .add(tmp_path / "p.whl", {"key": "k", "name": "p", "file": "p.whl", "sha256": sha256})
         .file
     )
-    receipt = SimpleNamespace(details={"wheel": str(file), "sha256": "of an earlier build of this key", "python": None})
+    receipt = Receipt(
+        "wheel-p",
+        "wheel:p",
+        "1",
+        "/",
+        details={"wheel": str(file), "sha256": "of an earlier build of this key", "python": None},
+    )
     installing.restore(session, receipt)
     file.write_text("wheal")
     with pytest.raises(StackError, match="is damaged"):

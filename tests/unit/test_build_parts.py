@@ -12,12 +12,13 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_file
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import failures, finishing, runner
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import Shelf
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import BuildCache
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
-from ansible_collections.gpufleet.stack.plugins.module_utils._components.wheel import index
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.wheel import index_pages
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import mounts
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import command_error
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import claims
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.host import WorkFailed
 
 GIB = 1 << 30
 
@@ -99,17 +100,17 @@ def test_a_label_replaces_the_projects_own_and_the_record_stays_true(tmp_path):
 
 
 def test_of_two_wheels_with_one_name_the_index_lists_one_with_its_own_hash(tmp_path):
-    shelf = Shelf(tmp_path / "house")
+    cache = BuildCache(tmp_path / "house")
     wheels = {key: make_wheel(tmp_path / key, ["a.py"], "1.0+cu126") for key in ("bb", "aa")}
     for key, file in wheels.items():
-        shelf.add(file, {"key": key, "name": "my-pkg", "file": file.name, "sha256": sha256_file(file)})
-        index.write(shelf.folder)
+        cache.add(file, {"key": key, "name": "my-pkg", "file": file.name, "sha256": sha256_file(file)})
+        index_pages.write(cache.folder)
 
-    page = (shelf.folder / "simple/my-pkg/index.html").read_text()
+    page = (cache.folder / "simple/my-pkg/index.html").read_text()
     assert page.count("href") == 1
     assert f'"../../aa/My_Pkg-1.0%2Bcu126-py3-none-any.whl#sha256={sha256_file(wheels["aa"])}"' in page
     wheels["bb"].write_text("damaged")
-    assert (bool(shelf.find("aa")), shelf.find("bb")) == (True, None)
+    assert (bool(cache.find("aa")), cache.find("bb")) == (True, None)
 
 
 class TestClaims:
@@ -132,9 +133,9 @@ class TestClaims:
 
     def test_a_compile_error_is_shared_in_its_run_alone_and_a_full_disk_never(self, hosts, monkeypatch):
         hosts[0].take("k", "p", lambda: False)
-        hosts[0].settle({"error": StackError("disk-full", "Full.").to_dict()})
+        hosts[0].end(WorkFailed(StackError("disk-full", "Full.").to_dict()))
         assert hosts[1].take("k", "p", lambda: False)
-        hosts[1].settle({"error": StackError("command-failed", "Broken.").to_dict(), "excerpt": "a.c:1: error: x"})
+        hosts[1].end(WorkFailed(StackError("command-failed", "Broken.").to_dict(), None, "a.c:1: error: x"))
         with pytest.raises(StackError, match=r"built on b.*Broken"):
             hosts[0].take("k", "p", lambda: False)
         monkeypatch.setattr(claims, "RUN_ID", "next")
@@ -146,13 +147,13 @@ class TestClaims:
     )
     def test_a_command_that_met_a_full_disk_or_no_network_lets_the_next_host_try(self, hosts, output):
         hosts[0].take("k", "p", lambda: False)
-        hosts[0].settle({"error": StackError("command-failed", "Failed.").to_dict(), "excerpt": output})
+        hosts[0].end(WorkFailed(StackError("command-failed", "Failed.").to_dict(), None, output))
         assert hosts[1].take("k", "p", lambda: False)
 
     def test_a_damaged_claim_is_none(self, hosts, tmp_path):
         hosts[0].take("k", "p", lambda: False)
         (tmp_path / "claims/k.json").write_bytes(bytes(40))
-        hosts[0].settle({})
+        hosts[0].end(None)
         assert hosts[1].take("k", "p", lambda: False)
 
 
@@ -160,7 +161,7 @@ def test_one_folder_is_recognised_under_any_mount_point_and_local_disks_never():
     root = "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
     first = root + "30 20 0:40 / /my\\040apps rw shared:5 - nfs4 filer:/export/apps rw\n"
     second = root + "31 20 0:52 / /mnt rw - nfs filer:/export rw\n"
-    assert mounts.locate("/my apps/gpu", first, "boot1") == mounts.locate("/mnt/apps/gpu", second, "boot2")
+    assert mounts.locate("/my apps/gpu", first, "boot1")[:2] == mounts.locate("/mnt/apps/gpu", second, "boot2")[:2]
     assert mounts.locate("/mnt/apps/gpu", second, "boot2") != mounts.locate("/mnt/apps/cpu", second, "boot2")
     assert mounts.locate("/mnt2/gpu", second, "boot1") != mounts.locate("/mnt2/gpu", second, "boot2")
 

@@ -184,9 +184,9 @@ def test_the_newest_release_is_neither_a_preview_nor_yanked(file_server, require
     link = sdists.find(requirement, settings, {}, None)
 
     if found == "1.11":
-        assert link == (f"{file_server.url}/simple/my-pkg/my-pkg-1.11.zip", None, True)
+        assert link[:3] == (f"{file_server.url}/simple/my-pkg/my-pkg-1.11.zip", None, True)
     else:
-        assert link == (f"{file_server.url}/f/my_pkg-{found}.tar.gz", "ab", False)
+        assert link[:3] == (f"{file_server.url}/f/my_pkg-{found}.tar.gz", "ab", False)
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import format as _format
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import bundle_file
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/bundles/format-1.tar"
 
 
 def load(path, store):
-    return _format.load(path, store, lambda message: None)
+    return bundle_file.load(path, store, lambda message: None)
 
 
 def stored(store):
@@ -32,7 +32,7 @@ def test_a_bundle_of_format_1_opens_and_is_read_again_only_if_the_store_lost_a_f
     assert {name: hashlib.sha256(data).hexdigest() for name, data in whole.items()} == {
         name: entry["sha256"] for name, entry in manifest.files.items()
     }
-    assert (_format.load(FORMAT_1, tmp_path, readings.append), readings) == (manifest, [])
+    assert (bundle_file.load(FORMAT_1, tmp_path, readings.append), readings) == (manifest, [])
     (tmp_path / manifest.supplies[0]["file"]).unlink()
     load(FORMAT_1, tmp_path)
     assert stored(tmp_path) == whole
@@ -57,16 +57,16 @@ def test_damage_is_refused_with_nothing_stored_unless_it_is_in_the_padding(posit
 @pytest.mark.parametrize("name", ["../outside", "downloads/../../outside", "builds/key/wheel", "/etc/passwd"])
 def test_a_member_that_belongs_elsewhere_is_refused(tmp_path, name):
     (tmp_path / "file").write_text("x")
-    manifest = _format.Manifest(files={name: {"size": 1, "sha256": hashlib.sha256(b"x").hexdigest()}})
-    _format.write(tmp_path / "bundle", manifest, {name: tmp_path / "file"}, lambda message: None)
+    manifest = bundle_file.Manifest(files={name: {"size": 1, "sha256": hashlib.sha256(b"x").hexdigest()}})
+    bundle_file.write(tmp_path / "bundle", manifest, {name: tmp_path / "file"}, lambda message: None)
     with pytest.raises(StackError, match="has no place in a bundle"):
         load(tmp_path / "bundle", tmp_path / "store")
 
 
 def test_a_later_format_and_another_kind_of_file_are_named(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(_format, "FORMAT", 2)
-        _format.write(tmp_path / "later", _format.Manifest(), {}, lambda message: None)
+        later.setattr(bundle_file, "FORMAT", 2)
+        bundle_file.write(tmp_path / "later", bundle_file.Manifest(), {}, lambda message: None)
     (tmp_path / "page").write_text("<html>Sign in</html>")
     for name, words in (("later", "has format 2"), ("page", "not a whole archive"), ("absent", "has no bundle")):
         with pytest.raises(StackError, match=words):
@@ -75,7 +75,7 @@ def test_a_later_format_and_another_kind_of_file_are_named(tmp_path, monkeypatch
 
 def test_a_bundle_that_was_too_new_opens_after_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(_format, "FORMAT", 0)
+        earlier.setattr(bundle_file, "FORMAT", 0)
         with pytest.raises(StackError, match="has format 1"):
             load(FORMAT_1, tmp_path)
     assert load(FORMAT_1, tmp_path).supplies

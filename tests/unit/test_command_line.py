@@ -9,8 +9,10 @@ import jsonschema
 import pytest
 import yaml
 
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._components.registry import components
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import Planner
 from gpufleet import Fleet, cli
 from gpufleet._engine.settings import Settings
 from gpufleet._specs import documentation, schema
@@ -108,11 +110,12 @@ def test_init_writes_a_short_inventory_that_is_valid_with_its_comments_switched_
     for variant in (text, text.replace("# gpufleet_", "gpufleet_")):
         inventory = yaml.safe_load(variant)
         assert list(inventory["all"]["hosts"]) == ["gpu[01:04]", "123"]
-        declaration = Declaration(
-            {name: value for name, value in inventory["all"]["vars"].items() if "gpufleet" in name}
+        planner = Planner(
+            Declaration({name: value for name, value in inventory["all"]["vars"].items() if "gpufleet" in name}),
+            components(),
         )
-        assert declaration.requests()
-        assert (declaration.problems, mistakes(inventory)) == ([], [])
+        assert planner.requests()
+        assert (planner.problems, mistakes(inventory)) == ([], [])
 
 
 def test_init_loses_no_file_and_knows_near_misses(run, tmp_path):

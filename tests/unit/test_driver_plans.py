@@ -5,9 +5,9 @@ import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils._components.driver.package_set import replaced
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import driver_status
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan, questions_for
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import questions_for
 from support import planning
+from support.planning import planner
 
 INSTALLED = "550.54.15"
 
@@ -26,12 +26,12 @@ def host(system=("debian", "12"), arch="sm_80", installed=None, loaded=None, **c
 
 
 def plan(variables, facts=None, packages=""):
-    declaration = Declaration({f"gpufleet_{name}": value for name, value in variables.items()})
-    requests, facts = declaration.requests(), facts or host()
+    its_planner = planner(variables)
+    requests, facts = its_planner.requests(), facts or host()
     questions = questions_for(requests)
     facts["commands"] = {name: {"status": 0, "output": packages} for name in questions.commands}
     facts["paths"] = {path: {**planning.ROOMY, "path": path, "real_path": path} for path in questions.paths}
-    return make_plan(declaration, requests, facts)
+    return its_planner.plan(requests, facts)
 
 
 def problems(made):
@@ -40,7 +40,7 @@ def problems(made):
 
 def setup(made):
     assert made.problems == []
-    return next(step.data for step in made.steps if step.component == "driver")
+    return next({**vars(step.downloads), **step.payload} for step in made.steps if step.component == "driver")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_a_system_without_a_repository_is_refused_by_name_and_can_still_have_a_t
 
     assert (problem.id, "fedora 41" in problem.message) == ("driver-not-installable", True)
     assert planning.changes(toolkit_only) == [("install", None, "12.4.1")]
-    assert next(step for step in toolkit_only.steps if step.change).request.args["components"] == ["toolkit"]
+    assert next(step for step in toolkit_only.steps if step.change).args["components"] == ["toolkit"]
 
 
 @pytest.mark.parametrize("staging", [{}, {"activate": False}])

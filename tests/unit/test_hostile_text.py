@@ -6,11 +6,9 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.gpufleet.stack.plugins import action
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.steps import Request
-from support.planning import facts
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.resolver import Request
+from support.planning import facts, planner
 
 HOSTILE = ("1/../../x", "1'; touch x; '", '1" x', "1$(touch x)", "1{{ 7 * 7 }}")
 HARMLESS = {"name": "cudnn", "version": "9.5", "method": "pip"}
@@ -28,9 +26,9 @@ def options_to_try():
 def test_it_is_refused_and_quoted(resolver, option):
     required = {name: HARMLESS[name] for name, spec in resolver.options.items() if spec.get("required")}
     for text in HOSTILE:
-        declaration, args = Declaration({}), {**required, option: text}
+        empty, args = planner({}), {**required, option: text}
         try:
-            problems = make_plan(declaration, declaration.add([], Request(resolver, args, "it"))[-1:], facts()).problems
+            problems = empty.plan(empty.add([], Request(resolver, args, "it"))[-1:], facts()).problems
         except Problems as refused:
             problems = refused.errors
         assert any(text in each.message or repr(text) in each.message for each in problems), (text, problems)

@@ -9,6 +9,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog imp
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems, plain
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import KnownFailures
+from support.planning import planner
 
 SHA256 = "ab" * 32
 
@@ -44,7 +45,7 @@ def test_what_an_older_ansible_leaves_of_omit_is_dropped():
 
 
 def test_an_option_written_as_a_variable_is_shown_its_place():
-    (warning,) = Declaration({"gpufleet_cuda_version": "12.6.3"}).warnings
+    (warning,) = planner({"cuda_version": "12.6.3"}).warnings
     assert "gpufleet_cuda: {version: ...}" in warning
 
 

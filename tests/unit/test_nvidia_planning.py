@@ -22,7 +22,7 @@ def host(*receipts, **changed):
 
 def archive(made):
     assert made.problems == []
-    return made.steps[-1].data["artifacts"]["archive"]
+    return made.steps[-1].downloads.artifacts["archive"]
 
 
 def ids(made):
@@ -105,7 +105,7 @@ def test_a_users_own_archive_needs_no_licence_and_gives_its_version():
     ],
 )
 def test_libraries_come_from_the_pip_package_for_the_stacks_cuda(name, version, cuda, package):
-    assert plan({"libraries": {name: version}}, host(receipt("cuda", cuda))).steps[0].data["pip"] == [package]
+    assert plan({"libraries": {name: version}}, host(receipt("cuda", cuda))).steps[0].payload["pip"] == [package]
 
 
 @given(st.lists(st.integers(0, 999), min_size=3, max_size=3), st.booleans(), st.sampled_from(["\n", "\r\n", " // 1\n"]))

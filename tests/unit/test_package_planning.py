@@ -12,9 +12,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._facts import packa
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.package_query import Package
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._components import tools
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan
-from support.planning import changes, facts, plan, receipt
+from support.planning import changes, facts, plan, planner, receipt
 
 PYTHON = {"version": "3.11.2", "executable": "/usr/bin/python3", "ensurepip": True, "headers": True}
 
@@ -83,7 +81,7 @@ def test_the_locks_of_dnf_4_and_5_are_read():
     ],
 )
 def test_several_requirements_for_one_package(texts, asked):
-    requirement = plan({"pip": texts}, host()).steps[1].data["requirements"]["a"]
+    requirement = plan({"pip": texts}, host()).steps[1].payload["requirements"]["a"]
     assert Requirement(requirement) == Requirement(asked)
 
 
@@ -120,12 +118,12 @@ def test_cmake_is_installed_only_if_the_hosts_does_not_fit(requirement, own, ins
 def test_an_installed_tool_stays_and_one_version_serves_every_request():
     installed = receipt("cmake", "3.28.1", inputs={"method": "pip"})
     assert changes(plan({"tools": {"cmake": ">=3.24"}}, host(installed))) == []
-    declaration, requests = Declaration({}), []
-    for request in (*tools.needs({"cmake": ">=3.24"}), *tools.needs({"cmake": ">=4"})):
-        declaration.add(requests, request)
-    made = make_plan(declaration, requests, host())
+    empty, requests = planner({}), []
+    for request in (*tools.COMPONENT.requests({"cmake": ">=3.24"}), *tools.COMPONENT.requests({"cmake": ">=4"})):
+        empty.add(requests, request)
+    made = empty.plan(requests, host())
     assert changes(made) == [("install", None, "4.1.2")]
-    assert made.steps[0].data["pip"] == ["cmake==4.1.2.*"]
+    assert made.steps[0].payload["pip"] == ["cmake==4.1.2.*"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +160,7 @@ def test_bad_declarations_are_named(variables, cause, words):
     ],
 )
 def test_mpi4py_is_compiled_only_where_no_wheel_fits(options, module):
-    modules = [request.resolver.module for request in Declaration({"gpufleet_mpi": options}).requests()]
+    modules = [request.resolver.module for request in planner({"mpi": options}).requests()]
     assert modules == ["mpi_install", "python_env", module, "mpi_python"]
 
 

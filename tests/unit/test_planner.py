@@ -35,7 +35,7 @@ def test_every_runfile_is_found_by_its_version_alone(arch):
     for row in rows:
         made = plan(cuda(row["version"]), host)
         assert changes(made) == [("install", None, row["version"])]
-        url, sha256, _ = made.steps[0].data["artifacts"]["runfile"]
+        url, sha256, _ = made.steps[0].downloads.artifacts["runfile"]
         assert url.startswith("https://")
         assert f"cuda_{row['version']}_" in url
         assert url.endswith("_sbsa.run") == (arch == "sbsa")
@@ -103,7 +103,7 @@ def test_a_misspelling_gets_a_suggestion(variables, suggestion):
 
 def test_an_address_alone_is_a_proxy():
     (step,) = plan({**cuda("12.6"), "proxy": " http://proxy:3128 "}).steps
-    assert step.request.args["proxy"]["url"] == "http://proxy:3128"
+    assert step.args["proxy"]["url"] == "http://proxy:3128"
 
 
 class TestPresets:
@@ -118,10 +118,10 @@ class TestPresets:
     def test_keys_are_overridden_one_by_one(self, lab):
         (step,) = plan({**lab, "cuda": {"activate": False}}).steps
         assert (step.wanted.version, step.wanted.activate) == ("12.6.3", False)
-        assert step.data["artifacts"]["runfile"].source == "https://example.org/c.run"
+        assert step.downloads.artifacts["runfile"].source == "https://example.org/c.run"
 
     def test_another_version_drops_the_source_and_its_checksum(self, lab):
-        source, sha256, _ = plan({**lab, "cuda": {"version": "12.4.1"}}).steps[0].data["artifacts"]["runfile"]
+        source, sha256, _ = plan({**lab, "cuda": {"version": "12.4.1"}}).steps[0].downloads.artifacts["runfile"]
         assert ("cuda_12.4.1_" in source, sha256 == "a" * 64) == (True, False)
 
     def test_null_removes(self, lab):

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._components.platform import adoption
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import site_environment
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import discovery, topology
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.distributions import Distribution
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import choice, discovery, topology
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._state.distributions import Distribution
 from ansible_collections.gpufleet.stack.plugins.module_utils._state.exports import Exports
 from ansible_collections.gpufleet.stack.plugins.module_utils._state.receipts import Receipt
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools import vendor_builds
@@ -83,7 +83,7 @@ def test_a_loaded_rocm_outranks_the_one_that_the_stack_used_before(tmp_path):
     ],
 )
 def test_the_choice_among_several(declared, vendor, targets, expected):
-    assert discovery.choose([CUDA, ROCM, OLD_ROCM, DTK, PPU], declared, [{"vendor": vendor}], targets) == expected
+    assert choice.choose([CUDA, ROCM, OLD_ROCM, DTK, PPU], declared, [{"vendor": vendor}], targets) == expected
 
 
 def test_a_declared_platform_that_is_missing_is_a_problem_that_lists_the_others():
@@ -171,8 +171,8 @@ def test_a_rocm_that_is_missing_comes_from_amds_repository_beside_the_others(sys
     host["os"].update(system)
     made = plan({"rocm": {"version": "6.2"}, "platform": {"kind": "rocm"}}, host)
     assert changes(made) == [("install", None, "6.2.0")]
-    assert made.steps[0].data["repository"]["url"] == url
-    assert made.steps[0].data["system_packages"] == ["rocm-hip-sdk6.2.0"]
+    assert made.steps[0].payload["repository"]["url"] == url
+    assert made.steps[0].downloads.system_packages == ["rocm-hip-sdk6.2.0"]
 
 
 def test_the_rocm_that_was_installed_satisfies_its_series():

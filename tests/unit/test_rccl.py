@@ -68,7 +68,7 @@ def planned(platform, gpus=(MI210,), **options):
 def test_the_default_is_the_release_of_the_hosts_rocm(release, options, ref, version):
     made = planned(rocm(release), **options)
     assert changes(made) == [("install", None, version)]
-    assert made.steps[-1].data["build"]["source"]["ref"] == ref
+    assert made.steps[-1].build.source.ref == ref
     assert any("came with ROCm 5.4" in warning for warning in made.warnings) == ("version" in options)
 
 
@@ -100,8 +100,8 @@ def test_a_dtk_builds_only_from_a_source_that_is_named():
 def test_a_source_of_another_version_is_refused_before_it_is_compiled(tmp_path):
     version = "NCCL_MAJOR := 2\nNCCL_MINOR := 18\nNCCL_PATCH := 6\n"
     write_files(tmp_path, {"CMakeLists.txt": "", "makefiles/version.mk": version})
-    data = planned(rocm("6.2.4"), version="2.19.3").steps[-1].data
-    toolchain = SimpleNamespace(session=SimpleNamespace(data=data), spec=None, platform=rocm("6.2.4"))
+    call = planned(rocm("6.2.4"), version="2.19.3").steps[-1].call()
+    toolchain = SimpleNamespace(session=Session("test", {}, call), spec=None, platform=rocm("6.2.4"))
     with pytest.raises(StackError, match=r"This RCCL is 2\.18\.6, and not 2\.19\.3"):
         fitting.fit(toolchain, SimpleNamespace(source=tmp_path))
 
@@ -161,7 +161,7 @@ def test_the_all_reduce_checks_every_ranks_sum(tmp_path):
         return proof.all_reduce(session, str(tmp_path / "librccl.so"), env)
 
     library = str(tmp_path / "librccl.so")
-    assert proof.ask_version(session, library, os.environ) == ("2.20.5", library)
+    assert proof.loaded_version(session, library, os.environ) == ("2.20.5", library)
     assert run(3).detail == "an all-reduce over 3 GPUs gives the right sums"
     assert run(0).status == "skipped"
     with pytest.raises(StackError, match="GPU 2 holds a wrong sum"):

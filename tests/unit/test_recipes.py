@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import placeholders
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import Shelf
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import BuildCache
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes as _recipes
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from support import planning
@@ -35,7 +34,7 @@ def plan(tmp_path):
 
 def spec_of(plan):
     assert plan.problems == []
-    return Spec.read(plan.steps[-1].data["build"])
+    return plan.steps[-1].build
 
 
 @pytest.mark.parametrize(
@@ -133,8 +132,14 @@ def test_a_host_that_will_not_compile_needs_no_room_or_tools_for_it(plan, tmp_pa
         True,
     )
 
-    provenance = {"key": "ab", "name": "p", "file": "p.whl", "sha256": "", "likeness": first.steps[-1].data["likeness"]}
-    Shelf(tmp_path / "store/builds").add(tmp_path / "recipes/p.yml", provenance)
+    provenance = {
+        "key": "ab",
+        "name": "p",
+        "file": "p.whl",
+        "sha256": "",
+        "likeness": first.steps[-1].payload["estimated_key"],
+    }
+    BuildCache(tmp_path / "store/builds").add(tmp_path / "recipes/p.yml", provenance)
 
     second = plan({}, host, p=recipe)
     assert (second.problems, second.steps[-1].compiles) == ([], False)

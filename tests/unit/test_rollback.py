@@ -7,12 +7,12 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import Prefix
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
 from ansible_collections.gpufleet.stack.plugins.module_utils._install import transaction as _transaction
+from ansible_collections.gpufleet.stack.plugins.module_utils._install.component import HostComponent
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
 from ansible_collections.gpufleet.stack.plugins.module_utils._operations.rollback import operation
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.checks import Proof
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from ansible_collections.gpufleet.stack.plugins.module_utils._state import snapshot
-from ansible_collections.gpufleet.stack.plugins.module_utils._state.changes import Wanted
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.wanted import Wanted
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.rollback import with_parts
 
@@ -35,7 +35,7 @@ class Stack:
             if name == "driver":
                 wanted = Wanted(name, name, version, {"version": version}, in_store=False)
             session = Session("apply", self.params, {"run": run, "wanted": vars(wanted)})
-            ensure(session, install, Proof("none", lambda session, receipt: ()))
+            ensure(session, install, HostComponent("none", lambda session, receipt: ()))
 
     def roll_back(self, run="back", check=False, **options):
         params = {**self.params, "components": None, "runs": None, "when_busy": "stage", **options}
@@ -110,9 +110,9 @@ def test_a_run_under_a_later_one_is_refused(stack):
 
 def test_check_mode_says_the_same_and_changes_nothing(stack):
     ledger = (stack.path / "gpufleet/ledger.json").read_text()
-    foreseen = stack.roll_back(check=True)
+    predicted = stack.roll_back(check=True)
     assert (stack.active["cuda"], (stack.path / "gpufleet/ledger.json").read_text()) == ("2", ledger)
-    assert stack.roll_back() == foreseen
+    assert stack.roll_back() == predicted
 
 
 def test_a_damaged_or_removed_version_stops_the_whole_rollback(stack):

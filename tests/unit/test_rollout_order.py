@@ -25,7 +25,7 @@ def test_a_canary_then_full_batches():
 
 def test_hosts_left_out_of_service_go_first_and_those_without_work_not_at_all():
     enrolled = {
-        name: {"pending": name != "done", "unfinished": name == "left", "prefix_key": name}
+        name: {"pending": name != "done", "unfinished": name == "left", "identities": [name]}
         for name in ("done", "fresh", "left")
     }
 

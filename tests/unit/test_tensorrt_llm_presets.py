@@ -33,7 +33,16 @@ def python(name):
     if not name:
         return None
     version = f"{name}.9" if name.startswith("3.") else "3.10.9"
-    described = {"version": version, "executable": f"/usr/bin/python{name}", "conda_mpi": [], "site_packages": "/lib"}
+    described = {
+        "version": version,
+        "executable": f"/usr/bin/python{name}",
+        "conda_mpi": [],
+        "read_only": False,
+        "torch": None,
+        "torch_build": None,
+        "abi": "cp3",
+        "site_packages": "/lib",
+    }
     return described | {"pip": True, "ensurepip": True, "writable": True, "headers": True, "externally_managed": False}
 
 
@@ -103,8 +112,8 @@ def test_only_pointers_that_a_build_may_need_are_refused(tmp_path):
 def limits(preset, **variables):
     made = plan({"preset": f"tensorrt-llm-{preset}", "accept_eula": True, **variables}, host())
     assert made.problems == []
-    limited = (step for step in made.steps if "pip_constraints" in step.data)
-    return {step.request.resolver.module: step.data["pip_constraints"] for step in limited}
+    limited = (step for step in made.steps if step.pip_constraints)
+    return {step.module: step.pip_constraints for step in limited}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +137,7 @@ def test_constraints_hold_for_that_release_and_yield_to_what_is_declared(preset,
 def test_any_pip_of_the_step_obeys_the_constraints(tmp_path):
     for version in ("12.9", "13.0"):
         write_wheel(tmp_path, "cuda_python", version, "py3-none-any", {"cuda.py": b""}, "")
-    session = Session("test", {"work_dir": str(tmp_path / "work")}, {"data": {"pip_constraints": ["cuda-python<13"]}})
+    session = Session("test", {"work_dir": str(tmp_path / "work")}, {"pip_constraints": ["cuda-python<13"]})
     pip = [sys.executable, "-m", "pip", "download", "--no-index", f"--find-links={tmp_path}", "--dest=got"]
     execute(*pip, "cuda-python", env=session.env, cwd=tmp_path)
     assert [path.name for path in (tmp_path / "got").iterdir()] == ["cuda_python-12.9-py3-none-any.whl"]

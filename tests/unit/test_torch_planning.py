@@ -6,10 +6,8 @@ import pytest
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import torch_builds
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.planner import make_plan
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.resolving import outcomes
-from support.planning import facts, plan, receipt
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning import pip_outcomes
+from support.planning import facts, plan, planner, receipt
 from support.roots import write_files
 
 PYTHON = {
@@ -21,6 +19,9 @@ PYTHON = {
     "headers": True,
     "pip": True,
     "writable": True,
+    "read_only": False,
+    "torch": "/env/lib/torch",
+    "torch_build": None,
     "externally_managed": False,
 }
 AUTO = {"method": "pip", "version": "auto"}
@@ -37,7 +38,7 @@ def host(*receipts, python=PYTHON, **more):
 def resolved(versions, variables, on=None):
     """The plan, once the index has answered that torch leads to `versions`."""
     variables = {"pip": ["torch"], **variables}
-    [request] = [each for each in Declaration({"gpufleet_pip": variables["pip"]}).requests() if "packages" in each.args]
+    [request] = [each for each in planner({"pip": variables["pip"]}).requests() if "packages" in each.args]
     outcome = {
         "versions": versions,
         "new": list(versions),
@@ -47,7 +48,8 @@ def resolved(versions, variables, on=None):
         "unchecked": "",
     }
     return plan(
-        variables, {**(on or host()), outcomes.FACT: {outcomes.key(request.args): {**outcome, "environment": ""}}}
+        variables,
+        {**(on or host()), "resolved_packages": {pip_outcomes.key(request.args): {**outcome, "environment": ""}}},
     )
 
 
@@ -102,10 +104,10 @@ def test_auto_steps_aside_within_the_major_version_where_the_host_cannot_take_to
 
 
 def test_a_bundle_keeps_the_release_that_it_was_made_with():
-    declaration = Declaration({"gpufleet_cuda": AUTO, "gpufleet_pip": ["torch==2.14.1"]})
-    declaration.bundled = "torch==2.14.1 cuda-toolkit[nvcc,cudart]==13.5.0"
+    its = planner({"cuda": AUTO, "pip": ["torch==2.14.1"]})
+    its.declaration.bundled = "torch==2.14.1 cuda-toolkit[nvcc,cudart]==13.5.0"
     links = {path: {"path": path, "real_path": path} for path in ("/usr/local/cuda", "~/.local/opt/cuda")}
-    assert cuda_of(make_plan(declaration, declaration.requests(), host(paths=links))) == "13.5.0"
+    assert cuda_of(its.plan(its.requests(), host(paths=links))) == "13.5.0"
 
 
 def test_an_installed_toolkit_stays_with_a_warning():

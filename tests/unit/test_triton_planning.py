@@ -1,14 +1,14 @@
 import pytest
 
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.description import describe
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import Declaration
+from support.planning import planner
 
 
 def described(preset="triton-3.1", **wheel):
-    declaration = Declaration({"gpufleet_preset": preset, "gpufleet_wheels": [{"name": "triton", **wheel}]})
-    (request,) = [each for each in declaration.requests() if each.resolver.module == "build_wheel"]
-    assert declaration.problems == []
-    return describe(declaration, request.args, "triton", None)
+    its = planner({"preset": preset, "wheels": [{"name": "triton", **wheel}]})
+    (request,) = [each for each in its.requests() if each.resolver.module == "build_wheel"]
+    assert its.problems == []
+    return describe(its.declaration, request.args, "triton", None)
 
 
 @pytest.mark.parametrize(

@@ -2,24 +2,26 @@
 
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
+from ansible_collections.gpufleet.stack.plugins.module_utils._components import registry
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._install.component import HostComponent
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
-from ansible_collections.gpufleet.stack.plugins.module_utils._operations import gpu_checks
-from ansible_collections.gpufleet.stack.plugins.module_utils._operations import verify as _verify
+from ansible_collections.gpufleet.stack.plugins.module_utils._operations import gpu_checks, verify
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime import current_platform
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.checks import Proof, passed
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.checks import passed
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._state.changes import Wanted
+from ansible_collections.gpufleet.stack.plugins.module_utils._state.wanted import Wanted
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution import results
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.verification import verify
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.verification import verify_stack
 
-READS = Proof("own", lambda session, receipt: [passed("read", Path(receipt.path, "file").read_text())])
+READS = HostComponent("own", lambda session, receipt: [passed("read", Path(receipt.path, "file").read_text())])
 
 
 @pytest.fixture
@@ -31,16 +33,17 @@ def params(tmp_path):
     return params
 
 
-def verified(params, proof, versions):
-    def work(module, args, context):
-        return _verify.run(Session(module, args, context), [proof])
+def verified(params, component, versions):
+    host = SimpleNamespace(work=lambda module, args, call: verify.run(Session(module, args, call)))
+    action = SimpleNamespace(host=host, failure=lambda errors: results.failure(errors, Catalog(), None))
+    with mock.patch.dict(registry.COMPONENTS, {component.name: component}):
+        declared = [Wanted(f"{name}-{version}", name, version) for name, version in versions.items()]
+        return verify_stack(action, params, declared, declared_only=True)
 
-    def failure(errors, log, excerpt):
-        return results.failure(errors, Catalog(), None, log, excerpt)
 
-    action = SimpleNamespace(host=SimpleNamespace(work=work), failure=failure)
-    declared = [vars(Wanted(f"{name}-{version}", name, version)) for name, version in versions.items()]
-    return verify(action, "stack_verify", params, declared=declared, declared_only=True)
+def test_a_component_that_the_registry_lacks_fails_and_is_not_skipped(params):
+    [problem] = verified(params, READS._replace(name="other"), {"cuda": "1"})["problems"]
+    assert "the registry of components has no 'own'" in problem["message"]
 
 
 def test_a_proof_that_misses_a_file_hides_no_other_check_and_every_problem_has_a_remedy(params):
@@ -59,14 +62,14 @@ def test_a_proofs_own_remedy_is_its_problems(params):
     def shadowed(session, receipt):
         raise StackError("library-shadowed", "Another one is loaded.", "Remove it.")
 
-    assert verified(params, Proof("own", shadowed), {"cuda": "1"})["problems"] == [
+    assert verified(params, HostComponent("own", shadowed), {"cuda": "1"})["problems"] == [
         {"id": "verify-failed", "message": "cuda: Another one is loaded.", "remedy": "Remove it."}
     ]
 
 
 def test_a_driver_whose_libraries_could_not_be_asked_does_not_pass(params, monkeypatch):
     monkeypatch.setattr(gpus, "nvidia_smi", lambda env: ([], None))
-    monkeypatch.setattr(gpu_checks, "ask", lambda argv, env: Completed(1, "OSError: /lib/libcuda.so.1: too short"))
+    monkeypatch.setattr(gpu_checks, "query", lambda argv, env: Completed(1, "OSError: /lib/libcuda.so.1: too short"))
     assert gpu_checks._agreement(Session("verify", params, {}), "560.35.05").status == "skipped"
 
 

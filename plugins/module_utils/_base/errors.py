@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 import errno
+from typing import TypedDict
 
 DISK_FULL_REMEDY = "Free space or inodes, or move the prefix or work_dir to another disk."
+
+
+class Problem(TypedDict):
+    id: str
+    message: str
+    remedy: str
 
 
 class StackError(Exception):
@@ -19,7 +26,7 @@ class StackError(Exception):
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}".strip()
 
-    def to_dict(self) -> dict[str, str]:
+    def to_dict(self) -> Problem:
         return {"id": self.id, "message": self.message, "remedy": self.remedy}
 
 

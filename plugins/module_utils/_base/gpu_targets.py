@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterable, Mapping
 
 from .errors import StackError
-from .process import ask
+from .process import query
 
 _CUDA = re.compile(r"(?:sm_?|compute_)?([1-9]\d?)\.?(\d)([af]?)(?:-real|-virtual|\+ptx)?")
 _AMD = re.compile(r"gfx[0-9a-f]{3,4}(?::\w+[+-])*")
@@ -60,7 +60,7 @@ def runs_on(target: str, gpu: str) -> bool:
 
 
 def known_to(nvcc: Path | str, env: Mapping[str, str]) -> list[str]:
-    return re.findall(r"sm_\d+", ask([nvcc, "--list-gpu-code"], env).output)
+    return re.findall(r"sm_\d+", query([nvcc, "--list-gpu-code"], env).output)
 
 
 def best_cuda_targets(gpus: Iterable[str | None], nvcc: Path | str, env: Mapping[str, str]) -> list[str]:

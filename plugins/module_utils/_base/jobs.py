@@ -9,13 +9,22 @@ import re
 import signal
 import time
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Callable, Iterator, Mapping, TypedDict, cast
 
 from .errors import StackError
 from .files import read_json, read_text, remove, try_lock, write_text
 from .process import end_marked
 
-Work = Callable[[Callable[[str], None]], "dict[str, Any]"]
+Work = Callable[[Callable[[str], None]], Mapping[str, object]]
+
+
+class Status(TypedDict, total=False):
+    progress: str
+    pid: int
+    elapsed: int
+    file: str
+
+
 _STATUS_INTERVAL = 0.5
 _ROOM_FOR_RESULT = 256 << 10
 _NUMBER = re.compile(r"[\d.]+")
@@ -68,7 +77,7 @@ class Job:
                     os._exit(0)
             os.waitpid(child, 0)
 
-    def wait(self, seconds: float) -> dict[str, Any] | None:
+    def wait(self, seconds: float) -> Mapping[str, object] | None:
         """The result, or None if the job still runs after `seconds`."""
         deadline = time.monotonic() + seconds
         while self.running():
@@ -105,11 +114,10 @@ class Job:
         with self._lock_file() as lock:
             return not try_lock(lock)
 
-    def status(self) -> dict[str, Any]:
-        """`progress`, `pid` and `elapsed` seconds, as far as they are known, and the `file` that holds them."""
+    def status(self) -> Status:
         status = read_json(self._status, {})
         elapsed = round(time.time() - status.get("started", time.time()))
-        return {**status, "elapsed": elapsed, "file": str(self._status)}
+        return cast(Status, {**status, "elapsed": elapsed, "file": str(self._status)})
 
     @contextlib.contextmanager
     def _lock_file(self) -> Iterator[int]:

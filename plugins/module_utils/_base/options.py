@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Dict
 
-Options = Dict[str, Dict[str, Any]]
+Option = Dict[str, Any]
+Options = Dict[str, Option]
+Args = Dict[str, Any]
+"""The values of a module's options."""
+
+INPUT: Option = {"context": {"input": True}}
+"""Marks an option that changes what is installed: the receipt records it, and another value reinstalls."""
 
 # Paths are `str`, since the type `path` would expand `~` and `$` on the controller.
 HOST: Options = {
@@ -47,7 +53,7 @@ SOURCE: Options = {
 }
 
 # One JSON text, so that `no_log` masks it as a whole, and not each value of it wherever that occurs.
-CONTEXT: Options = {"_context": {"type": "str", "no_log": True}}
+CALL: Options = {"_call": {"type": "str", "no_log": True}}
 
 # `str` would turn the YAML number 12.10 into "12.1" without a word.
-VERSION: dict[str, Any] = {"type": "raw"}
+VERSION: Option = {"type": "raw"}

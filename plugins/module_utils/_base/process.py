@@ -24,7 +24,7 @@ class Completed(NamedTuple):
     """Standard output and error together: the last MiB of them."""
 
 
-def ask(argv: Sequence[Argument], env: Mapping[str, str] | None = None, timeout: float = 30) -> Completed:
+def query(argv: Sequence[Argument], env: Mapping[str, str] | None = None, timeout: float = 30) -> Completed:
     """A quick question to a tool. Status 127 if it is missing, 124 if it hangs; its errors only if it fails."""
     try:
         done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)

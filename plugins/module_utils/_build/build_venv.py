@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
 from .._base.files import locked, read_document, remove, sha256_data, write_link, write_text
-from .._base.process import ask
+from .._base.process import query
 from .._base.redact import MASK, redact_text
+from .._facts import distributions
+from .._facts.distributions import Distribution
+from .._facts.interpreters import Python
 from .._runtime.session import Session, command_error
-from .._state import distributions
-from .._state.distributions import Distribution
 from .._tools import pip as _pip
 from .failures import with_retries
 
@@ -21,9 +22,7 @@ _FIND_PIP = "import importlib.util as util; print(util.find_spec('pip').submodul
 
 
 class BuildVenv:
-    def __init__(
-        self, session: Session, python: Mapping[str, Any], purpose: Sequence[Any], visible: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, session: Session, python: Python, purpose: Sequence[Any], visible: Sequence[str] = ()) -> None:
         """One venv for each `purpose`, whose first item names it. It sees the packages in the `visible` folders."""
         self._session, self._base, self._visible = session, python, list(visible)
         base = [python["executable"], python["version"], os.uname().machine]
@@ -88,7 +87,7 @@ class BuildVenv:
         remove(self.folder)
         session.run([base, "-m", "venv", "--without-pip", self.folder], "Making a venv to build in")
         # Borrowing pip saves seconds, and works where the distribution has left out ensurepip.
-        pip = ask([base, "-Ic", _FIND_PIP], session.env)
+        pip = query([base, "-Ic", _FIND_PIP], session.env)
         (self.folder / "borrowed").mkdir()
         if pip.status == 0:
             os.symlink(pip.output.strip(), self.folder / "borrowed" / "pip")

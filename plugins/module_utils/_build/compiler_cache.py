@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Mapping, NamedTuple
 
 from .._base.files import write_text
-from .._base.process import ask
+from .._base.process import query
 
 # These choose the GPU code, and ccache sees none of them.
 _UNSEEN_VARIABLES = ("NVCC_CCBIN", "HCC_AMDGPU_TARGET", "HIPCC_COMPILE_FLAGS_APPEND", "HIP_PLATFORM", "ROCM_PATH")
@@ -52,7 +52,7 @@ class CompilerCache(NamedTuple):
 
     def variables(self, env: Mapping[str, str], tree: Path, stand_ins: Path) -> dict[str, str]:
         # nvcc runs the host's compiler, which ccache does not look at.
-        host_compiler = ask([env.get("NVCC_CCBIN") or "g++", "--version"], env).output
+        host_compiler = query([env.get("NVCC_CCBIN") or "g++", "--version"], env).output
         unseen, file = [self.context, host_compiler, [env.get(name) for name in _UNSEEN_VARIABLES]], "context.json"
         write_text(stand_ins / file, json.dumps(unseen), durable=False)
         return {

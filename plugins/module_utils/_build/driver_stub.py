@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Mapping
 
 from .._base.files import locked, read_text, sha256_data
-from .._base.process import ask
+from .._base.process import query
 
 
 def folder(header: str, cache: Path, env: Mapping[str, str]) -> Path | None:
@@ -25,7 +25,7 @@ def folder(header: str, cache: Path, env: Mapping[str, str]) -> Path | None:
             place.mkdir(exist_ok=True)
             (place / "stub.c").write_text("".join(f"void {name}(void) {{}}\n" for name in sorted(names)))
             command = ["cc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", f"{place}/stub.c", "-o", f"{place}/stub"]
-            if ask(command, env, timeout=300).status:
+            if query(command, env, timeout=300).status:
                 return None  # A build that needs it, or a compiler, will say so.
             os.rename(place / "stub", place / "libcuda.so")
     return place

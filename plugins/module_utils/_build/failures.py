@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from typing import Any, Callable, Mapping
+from typing import Callable
 
 from .._base.process import Completed
 from .._runtime.session import Session
@@ -44,9 +44,8 @@ def is_out_of_memory(output: str, kernel_killed: bool) -> bool:
     return (kernel_killed and not _COMPILE_ERROR.search(output)) or bool(_KILLED.search(output[-_TAIL:]))
 
 
-def is_hosts_own(result: Mapping[str, Any]) -> bool:
-    """Whether a module's result is a failure that says nothing about the same build on another host."""
-    cause, output = result.get("error", {}).get("id"), result.get("excerpt") or ""
+def is_hosts_own(cause: str, output: str) -> bool:
+    """Whether a failure says nothing about the same build on another host."""
     if cause == "command-failed":
         return is_disk_full(output) or is_network_failure(output)
     return cause in _HOSTS_OWN_FAULTS

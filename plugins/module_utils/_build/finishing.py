@@ -5,17 +5,18 @@ from __future__ import annotations
 import fnmatch
 import os
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
 from .._base import gpu_targets
 from .._base.errors import StackError
 from .._base.files import remove
+from .._base.names import normal_name
 from .._base.versions import satisfies
-from .._inspect.report import inspect
+from .._inspect.report import Report, inspect
 from . import placeholders
 from .build_files import gpu_sources
 from .build_venv import BuildVenv
-from .spec import normal_name
+from .products import Provenance
 from .wheel_file import Wheel
 from .workspace import Workspace
 
@@ -23,7 +24,7 @@ from .workspace import Workspace
 _NEVER_BUNDLED = ("libtorch", "libc10", "libmpi")
 
 
-def finish(workspace: Workspace) -> tuple[Path, dict[str, Any]]:
+def finish(workspace: Workspace) -> tuple[Path, Provenance]:
     """The wheel, and what its provenance should say of it."""
     spec, finished = workspace.spec, workspace.tree.root / "finished"
     wheel = find(workspace)
@@ -45,7 +46,10 @@ def finish(workspace: Workspace) -> tuple[Path, dict[str, Any]]:
         "requires_python": wheel.metadata["Requires-Python"],
         "programs": [program.name for program in found],
         "cautions": cautions,
-        **{name: report[name] for name in ("sass", "ptx", "gfx", "needed_gpu_libs")},
+        "sass": report["sass"],
+        "ptx": report["ptx"],
+        "gfx": report["gfx"],
+        "needed_gpu_libs": report["needed_gpu_libs"],
     }
 
 
@@ -82,9 +86,11 @@ def programs(workspace: Workspace) -> list[Path]:
     return found
 
 
-def unserved(targets: Sequence[str], report: Mapping[str, Any], by_jit: bool) -> list[str]:
+def unserved(targets: Sequence[str], report: Report, by_jit: bool) -> list[str]:
     """The targets on which the wheel's kernels would not run. With `by_jit`, older PTX serves a newer GPU."""
-    sass, ptx = ([arch for arch in report[kind] if arch not in report["empty_archs"]] for kind in ("sass", "ptx"))
+    sass, ptx = (
+        [arch for arch in held if arch not in report["empty_archs"]] for held in (report["sass"], report["ptx"])
+    )
     virtual = [gpu_targets.number(arch.replace("compute", "sm")) for arch in ptx]
 
     def served(target: str) -> bool:
@@ -121,9 +127,9 @@ def _check_contents(workspace: Workspace, wheel: Wheel) -> None:
         raise StackError("incomplete-wheel", message, "A step of its build did nothing; see the log.")
 
 
-def _check_device_code(workspace: Workspace, wheel: Wheel, report: Mapping[str, Any]) -> None:
+def _check_device_code(workspace: Workspace, wheel: Wheel, report: Report) -> None:
     spec, toolchain = workspace.spec, workspace.toolchain
-    held = [arch for kind in ("sass", "ptx", "gfx") for arch in report[kind] if arch not in report["empty_archs"]]
+    held = [arch for arch in (*report["sass"], *report["ptx"], *report["gfx"]) if arch not in report["empty_archs"]]
     own_format = toolchain.platform and toolchain.platform.traits.fixed_targets
     missing = [] if own_format or not held else unserved(toolchain.targets, report, by_jit=not spec.gpu_targets)
     if missing and spec.checks.get("device_code") is not False:
@@ -132,7 +138,7 @@ def _check_device_code(workspace: Workspace, wheel: Wheel, report: Mapping[str, 
         raise StackError("no-kernel-image", message, remedy)
 
 
-def _check_kernels_were_compiled(workspace: Workspace, wheel: Wheel, report: Mapping[str, Any]) -> list[str]:
+def _check_kernels_were_compiled(workspace: Workspace, wheel: Wheel, report: Report) -> list[str]:
     """Many a setup.py falls back to the CPU without a word. Returns what every user of the wheel should be told."""
     spec, platform = workspace.spec, workspace.toolchain.platform
     sources, expected = gpu_sources(workspace.tree.source_files), spec.checks.get("device_code")
@@ -155,7 +161,7 @@ def _check_kernels_were_compiled(workspace: Workspace, wheel: Wheel, report: Map
     return [f"{lacks} It may compile its kernels when they are first used." if compiles_later else f"{lacks} {remedy}"]
 
 
-def _tree_in_run_paths(workspace: Workspace, report: Mapping[str, Any]) -> list[str]:
+def _tree_in_run_paths(workspace: Workspace, report: Report) -> list[str]:
     if str(workspace.tree.root / "compilers") not in str([each.get("runpath") for each in report["binaries"]]):
         return []
     return [
@@ -178,7 +184,7 @@ def _label(workspace: Workspace) -> str:
     return platform.label if platform else "cpu"
 
 
-def _repaired(workspace: Workspace, wheel: Wheel, report: Mapping[str, Any], folder: Path) -> Wheel:
+def _repaired(workspace: Workspace, wheel: Wheel, report: Report, folder: Path) -> Wheel:
     if not report["binaries"]:
         return wheel
     session = workspace.session
@@ -189,7 +195,7 @@ def _repaired(workspace: Workspace, wheel: Wheel, report: Mapping[str, Any], fol
         *report["needed_gpu_libs"],
         *(name for name in report["needed_libs"] if name.startswith(_NEVER_BUNDLED)),
     ]
-    glibc = workspace.toolchain.facts["libc"].partition(" ")[2].replace(".", "_")
+    glibc = str(workspace.toolchain.facts["libc"]).partition(" ")[2].replace(".", "_")
     command = [
         venv.python,
         "-m",

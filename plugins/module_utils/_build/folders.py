@@ -10,8 +10,9 @@ from typing import Iterable, Iterator
 
 from .._base.errors import StackError
 from .._base.files import sha256_data
-from .._base.process import ask
+from .._base.process import query
 from .._state import manifest, watches
+from .._state.receipts import Watch
 from . import git
 
 _LEFTOVER_NAMES = (".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".eggs", "_skbuild")
@@ -42,7 +43,7 @@ class Folder:
         if not self._needs_history():
             return content
         describe = ["git", "-C", str(self.path), "describe", "--tags", "--long", "--always"]
-        return sha256_data([content, ask(describe, git.without_repository(os.environ)).output])
+        return sha256_data([content, query(describe, git.without_repository(os.environ)).output])
 
     def members(self) -> dict[str, str | bytes]:
         """`files`, and the repository too if the project reads its version from that. Bytes are a file's contents."""
@@ -73,7 +74,7 @@ class Folder:
                 shutil.copy2(member, copy)
                 copy.chmod(copy.stat().st_mode | 0o200)
 
-    def watch(self) -> watches.Watch:
+    def watch(self) -> Watch:
         in_use = {part for name in self.files for part in name.split("/")}
         return watches.tree(str(self.path), sorted(self._left_out - in_use))
 

@@ -10,7 +10,7 @@ BUILD: Options = {
     "memory_per_job_gib": {"type": "float"},
     "timeout": {"type": "int"},
     "env": {"type": "dict"},
-    "secret_env": {"type": "dict", "no_log": False},  # The action sends its values in the context, which is no_log.
+    "secret_env": {"type": "dict", "no_log": False},  # The action sends its values in the call, which is no_log.
     "cmake_args": {"type": "list", "elements": "str"},
     "patches": {"type": "list", "elements": "str"},
     "update": {"type": "bool", "default": False},

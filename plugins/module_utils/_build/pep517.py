@@ -5,19 +5,24 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, TypedDict, cast
 
 from .._base.errors import StackError
 from .._base.files import read_text, remove
-from .._base.process import ask
+from .._base.process import query
 from .._runtime.session import Session
 from .._tools import pip
 
-_LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.build_meta:__legacy__"}
-# Before Python 3.11, the only TOML reader at hand is pip's.
+BuildSystem = TypedDict("BuildSystem", {"requires": "list[str]", "build-backend": str, "backend-path": "list[str]"})
+_LEGACY: BuildSystem = {
+    "requires": ["setuptools>=40.8.0"],
+    "build-backend": "setuptools.build_meta:__legacy__",
+    "backend-path": [],
+}
+# Before Python 3.11, the only TOML reader at hand is pip's, which was `toml` until pip 21.1.
 _READ_TABLE = """
 import importlib, json, sys
-for name in ("tomllib", "tomli", "pip._vendor.tomli", "pip._vendor.toml", "pip._vendor.pytoml", "toml"):
+for name in ("tomllib", "pip._vendor.tomli", "pip._vendor.toml"):
     try:
         toml = importlib.import_module(name)
         break
@@ -61,25 +66,25 @@ def is_project(folder: Path) -> bool:
     return any((folder / name).is_file() for name in ("setup.py", "pyproject.toml"))
 
 
-def build_system(session: Session, project: Path, python: str) -> dict[str, Any]:
+def build_system(session: Session, project: Path, python: str) -> BuildSystem:
     """The table `build-system`, with the defaults that pip applies."""
     settings = project / "pyproject.toml"
     if not settings.is_file():
-        return dict(_LEGACY)
-    done = ask([python, "-I", "-c", _READ_TABLE, settings], session.env, timeout=300)
+        return _LEGACY
+    done = query([python, "-I", "-c", _READ_TABLE, settings], session.env, timeout=300)
     if done.status == _NO_READER:
-        done = ask([pip.any_python(session), "-I", "-c", _READ_TABLE, settings], session.env, timeout=300)
+        done = query([pip.any_python(session), "-I", "-c", _READ_TABLE, settings], session.env, timeout=300)
     if done.status:
         reason = done.output.strip().rpartition("\n")[2]
         raise StackError("bad-project", f"The project's pyproject.toml cannot be read: {reason}", "Correct it.")
     table = json.loads(done.output.splitlines()[-1])
     if "build-backend" not in table:
         table["requires"] = [*table.get("requires", ()), *_LEGACY["requires"]]
-    return {"build-backend": _LEGACY["build-backend"], "requires": [], **table}
+    return cast(BuildSystem, {**_LEGACY, "requires": [], **table})
 
 
 def hook_command(
-    python: str, system: Mapping[str, Any], hook: str, arguments: list[Any], answer: Path, refused: str | None = None
+    python: str, system: BuildSystem, hook: str, arguments: list[Any], answer: Path, refused: str | None = None
 ) -> list[str]:
     """A command that calls a hook, and leaves what that returns in `answer`, beside which its script is written.
 
@@ -89,7 +94,11 @@ def hook_command(
     script.write_text(_CALL_HOOK)
     name = "[-_.]".join(map(re.escape, (refused or "").split("-")))
     own_wheel = refused and rf"(?:https?://\S*|GET \S*)/({name}-\d[^/\s]*\.whl)"
-    call = {"backend": system["build-backend"], "path": system.get("backend-path", []), "answer": str(answer)}
+    call: dict[str, object] = {
+        "backend": system["build-backend"],
+        "path": system["backend-path"],
+        "answer": str(answer),
+    }
     call.update(hook=hook, arguments=arguments, refused=own_wheel, refusal=REFUSAL)
     return [python, "-u", str(script), json.dumps(call)]
 

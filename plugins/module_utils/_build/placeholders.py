@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Mapping, cast
 
 NAMES = (
     *("source", "project", "build", "install", "output", "python", "python_version", "jobs", "version", "final_path"),
@@ -14,7 +14,7 @@ GROUPS = ("depends", "stack", "env")
 _PLACEHOLDER = re.compile(rf"(?<!\$)\{{({'|'.join(NAMES)}|(?:{'|'.join(GROUPS)})\.[\w-]+)\}}")
 
 
-def text(template: str, values: Mapping[str, Any]) -> str | None:
+def text(template: str, values: Mapping[str, object]) -> str | None:
     """None if a placeholder in it is empty."""
     found = {name: values.get(name) for name in _PLACEHOLDER.findall(template)}
     if not all(found.values()):
@@ -22,12 +22,12 @@ def text(template: str, values: Mapping[str, Any]) -> str | None:
     return _PLACEHOLDER.sub(lambda match: _joined(found[match.group(1)]), template)
 
 
-def words(templates: Iterable[Any], values: Mapping[str, Any]) -> list[str]:
+def words(templates: Iterable[Any], values: Mapping[str, object]) -> list[str]:
     """A word with an empty placeholder is dropped, and so is the whole of a nested list that has one."""
     result: list[str] = []
     for item in templates:
         if item == "{cmake_args}":
-            result += values.get("cmake_args") or []
+            result += cast("list[str]", values.get("cmake_args") or [])
             continue
         group = [text(str(word), values) for word in (item if isinstance(item, list) else [item])]
         if None not in group:
@@ -35,7 +35,7 @@ def words(templates: Iterable[Any], values: Mapping[str, Any]) -> list[str]:
     return result
 
 
-def variables(templates: Mapping[str, str], values: Mapping[str, Any]) -> dict[str, str]:
+def variables(templates: Mapping[str, str], values: Mapping[str, object]) -> dict[str, str]:
     filled = {name: text(template, values) for name, template in templates.items()}
     return {name: value for name, value in filled.items() if value is not None}
 

@@ -6,7 +6,7 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Callable, Mapping, Sequence, cast
 
 from .._base import jobs
 from .._base.errors import StackError
@@ -20,7 +20,8 @@ from .._state import manifest, snapshot
 from .._state.changes import decide
 from . import archive as _archive
 from . import finishing, large_files, sources, steps
-from .products import Product, Shelf
+from .messages import BuildPayload, PhaseReport, ProductRequest
+from .products import BuildCache, Product, Provenance
 from .spec import Spec
 from .toolchain import Toolchain
 from .tree import Tree
@@ -34,14 +35,15 @@ _LISTING_FORMAT = 1
 
 def declared(session: Session) -> Toolchain:
     """Of the build that the resolver described."""
-    spec, ordered = Spec.read(session.data["build"]), session.data.get("order", {}).get("pins", {})
+    payload = session.payload(BuildPayload)
+    spec, ordered = Spec.read(payload["build"]), payload["order"]["pins"] if "order" in payload else {}
     for source in spec.sources():
-        source.pin = ordered.get(source.id, source.pin)
+        source.pin = ordered.get(source.id) or source.pin
     return Toolchain(session, spec)
 
 
 def is_needed(session: Session) -> bool:
-    if "order" in session.data:
+    if "order" in session.payload(BuildPayload):
         return True
     change = decide(session.wanted, snapshot.read(session.prefix))
     return bool(change and change.installs)
@@ -52,16 +54,16 @@ def if_needed(session: Session, adapt: Adapter | None = None) -> Product | None:
     return produce_declared(declared(session), adapt=adapt) if is_needed(session) else None
 
 
-def produce_declared(toolchain: Toolchain, shelves: Sequence[Shelf] = (), adapt: Adapter | None = None) -> Product:
+def produce_declared(toolchain: Toolchain, caches: Sequence[BuildCache] = (), adapt: Adapter | None = None) -> Product:
     """`produce`, unless the module only runs to give a builder its order, or as that builder. Then it ends here."""
-    session, phase = toolchain.session, toolchain.session.context.get("phase")
+    session, phase = toolchain.session, toolchain.session.call.get("phase")
     if not phase:
-        return produce(toolchain, shelves, adapt)
+        return produce(toolchain, caches, adapt)
     if phase == BUILDING:
-        tell_controller(session, _collect_request(produce(toolchain, shelves, adapt)))
-    report = {
+        tell_controller(session, _collect_request(produce(toolchain, caches, adapt)))
+    report: PhaseReport = {
         "build": toolchain.key,
-        "held": any(shelf.peek(toolchain.key) for shelf in (own_shelf(session), *shelves)),
+        "held": any(cache.peek(toolchain.key) for cache in (own_builds(session), *caches)),
         "facts": {name: sha256_data(value)[:16] for name, value in toolchain.facts.items()},
         "pins": toolchain.spec.pins(),
         "python": series(toolchain.python["version"]) if toolchain.spec.kind == "wheel" else None,
@@ -70,28 +72,28 @@ def produce_declared(toolchain: Toolchain, shelves: Sequence[Shelf] = (), adapt:
     raise ControllerNeeded({"kind": "phase", "key": phase, **report})
 
 
-def tell_controller(session: Session, request: dict[str, Any]) -> None:
+def tell_controller(session: Session, request: Mapping[str, object]) -> None:
     warning = session.ask_controller(request).get("warning")
     if warning and warning not in session.warnings:
         session.warn(warning)
 
 
-def own_shelf(session: Session) -> Shelf:
-    return Shelf(session.work_dir / "builds")
+def own_builds(session: Session) -> BuildCache:
+    return BuildCache(session.work_dir / "builds")
 
 
-def produce(toolchain: Toolchain, shelves: Sequence[Shelf] = (), adapt: Adapter | None = None) -> Product:
-    """`shelves` are more places to look, such as a wheelhouse."""
-    session, key, shelf = toolchain.session, toolchain.key, own_shelf(toolchain.session)
-    found = next(filter(None, (each.find(key) for each in (shelf, *shelves))), None)
+def produce(toolchain: Toolchain, caches: Sequence[BuildCache] = (), adapt: Adapter | None = None) -> Product:
+    """`caches` are more places to look, such as a wheelhouse."""
+    session, key, cache = toolchain.session, toolchain.key, own_builds(toolchain.session)
+    found = next(filter(None, (each.find(key) for each in (cache, *caches))), None)
     product = found or _from_store(toolchain) or _compile(toolchain, adapt)
     # Asking ends this call, so a file has to tell the next one that the product is new.
-    mark = shelf.folder / key / "new"
+    mark = cache.folder / key / "new"
     request = _collect_request(product)
     if read_text(mark) == os.uname().nodename:
         tell_controller(session, request)
         remove(mark)
-    product.built = sha256_data(request) in session.context["answers"]
+    product.built = sha256_data(request) in session.call["answers"]
     if product.built and product.provenance["log"]:
         session.log.continue_in(Path(product.provenance["log"]))
     if product.built:
@@ -114,7 +116,7 @@ def prepare(toolchain: Toolchain, tree: Tree, adapt: Adapter | None = None) -> W
     return Workspace(toolchain, tree, depends)
 
 
-def _collect_request(product: Product) -> dict[str, Any]:
+def _collect_request(product: Product) -> ProductRequest:
     return {"kind": "collect", "build": product.key, "path": str(product.file), "provenance": product.provenance}
 
 
@@ -163,29 +165,29 @@ def _from_store(toolchain: Toolchain) -> Product | None:
     file = artifacts.receive(session, {"kind": "build", "build": key, "title": toolchain.spec.name})
     if not file:
         return None
-    offered = (answer.get("provenance", {}) for answer in session.context["answers"].values())
+    offered = (cast(Provenance, answer.get("payload", {})) for answer in session.call["answers"].values())
     provenance = next(each for each in offered if each.get("key") == key)
     session.log.note(f"{provenance['file']} was built on {provenance['built_on']} at {provenance['built_at']}")
-    return own_shelf(session).add(file.path, provenance)
+    return own_builds(session).add(file.path, provenance)
 
 
 def _compile(toolchain: Toolchain, adapt: Adapter | None) -> Product:
-    session, spec, shelf = toolchain.session, toolchain.spec, own_shelf(toolchain.session)
+    session, spec, cache = toolchain.session, toolchain.spec, own_builds(toolchain.session)
     with Tree(session, toolchain).opened() as tree:
-        product = shelf.find(toolchain.key)  # Whoever held the tree may have built it.
+        product = cache.find(toolchain.key)  # Whoever held the tree may have built it.
         if product:
             return product
         started = time.monotonic()
         workspace = prepare(toolchain, tree, adapt)
         steps.run_all(workspace)
         try:
-            file, facts = finishing.finish(workspace) if spec.kind == "wheel" else (_pack(workspace), {})
+            file, facts = finishing.finish(workspace) if spec.kind == "wheel" else (_pack(workspace), Provenance())
         except StackError:
             tree.note_steps_done(0)  # Some step did not do its part, though it said so.
             raise
-        facts.update(seconds=round(time.monotonic() - started, 1), jobs=workspace.runner.jobs)
-        write_text(shelf.folder / toolchain.key / "new", os.uname().nodename, durable=False)
-        product = shelf.add(file, _provenance(toolchain, file, facts))
+        facts["seconds"], facts["jobs"] = round(time.monotonic() - started, 1), workspace.runner.jobs
+        write_text(cache.folder / toolchain.key / "new", os.uname().nodename, durable=False)
+        product = cache.add(file, _provenance(toolchain, file, facts))
         if not session.params["keep_tree"]:
             tree.discard()
         return product
@@ -205,9 +207,10 @@ def _pack(workspace: Workspace) -> Path:
     return archive
 
 
-def _provenance(toolchain: Toolchain, file: Path, facts: dict[str, Any]) -> dict[str, Any]:
+def _provenance(toolchain: Toolchain, file: Path, facts: Provenance) -> Provenance:
     session, spec = toolchain.session, toolchain.spec
-    provenance = {
+    payload = session.payload(BuildPayload)
+    provenance: Provenance = {
         "key": toolchain.key,
         "name": spec.name,
         "kind": spec.kind,
@@ -217,7 +220,7 @@ def _provenance(toolchain: Toolchain, file: Path, facts: dict[str, Any]) -> dict
         "pins": spec.pins(),
         "gpu_targets": toolchain.targets,
         "inputs": toolchain.facts,
-        "likeness": session.data["likeness"] if spec.name == session.data["build"]["name"] else None,
+        "likeness": payload["estimated_key"] if spec.name == payload["build"]["name"] else None,
         "built_on": os.uname().nodename,
         "built_at": now(),
         "log": session.log.path,

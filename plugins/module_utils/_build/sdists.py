@@ -6,12 +6,11 @@ import re
 from typing import Iterator, Mapping
 
 from .._base.errors import StackError
+from .._base.names import normal_name
 from .._base.versions import fields
-from .._net import index_pages
+from .._net import index
 from .._net.download import file_name
-from .._net.index_pages import Link
-from .._net.pip_settings import is_on, main_index
-from .spec import normal_name
+from .._net.index import Link
 
 REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*?)(?:\s*==\s*v?([\w.!+-]+))?")
 _SDIST = re.compile(r"(.+)-(\d[^-]*)\.(?:tar\.gz|tgz|tar\.bz2|tar\.xz|zip)")
@@ -24,16 +23,17 @@ def find(
     env: Mapping[str, str],
     mirrors: Mapping[str, list[str]] | None,
     pin: str | None = None,
+    python: str = "",
 ) -> Link:
-    """The sdist of `name==version`, or the newest release of a bare name. One with the hash `pin` goes first."""
+    """The sdist of `name==version`, or a bare name's newest one for `python`. One with the hash `pin` goes first."""
     match = REQUIREMENT.fullmatch(requirement)
     assert match
     name, version = normal_name(match.group(1)), match.group(2)
     offered: dict[Link, str] = {}
     failures = []
-    for page in _pages(name, settings):
+    for page in index.project_pages(name, settings):
         try:
-            offered.update(_sdists(name, index_pages.links(page, env, mirrors)))
+            offered.update(_sdists(name, index.links(page, env, mirrors)))
         except StackError as error:
             failures.append(error)
 
@@ -45,20 +45,19 @@ def find(
     def is_pinned(link: Link) -> bool:
         return bool(pin) and link.sha256 == pin
 
-    fitting = list(filter(fits, offered))
+    matching = list(filter(fits, offered))
+    fitting = [link for link in matching if link.supports(python) or is_pinned(link)]
     if fitting:
         return max(fitting, key=lambda link: (is_pinned(link), _order(offered[link])))
     if failures:
         raise failures[0]
+    if matching:
+        needed = max(matching, key=lambda link: _order(offered[link])).requires_python
+        message = f"{requirement} needs Python {needed}, and is to be built for {python}."
+        raise StackError("wrong-python", message, "Choose another release, or another Python.")
     newest = sorted(set(offered.values()), key=_order)[-8:]
     remedy = f"It has sdists of {', '.join(newest)}." if newest else "Check the name and gpufleet_indexes, or use git."
     raise StackError("sdist-not-found", f"The package index has no source distribution of {requirement}.", remedy)
-
-
-def _pages(name: str, settings: Mapping[str, str]) -> list[str]:
-    no_index = is_on(settings.get("no-index"))
-    indexes = [] if no_index else [main_index(settings), *settings.get("extra-index-url", "").split()]
-    return [*settings.get("find-links", "").split(), *(f"{index.rstrip('/')}/{name}/" for index in indexes)]
 
 
 def _sdists(name: str, links: list[Link]) -> Iterator[tuple[Link, str]]:

@@ -12,13 +12,12 @@ from typing import Callable, Mapping
 
 from .._base.errors import StackError
 from .._base.files import locked, read_document, remove, sha256_data, sha256_file, write_text
-from .._net import index_pages
+from .._net import index
 from .._net import pip_settings as _pip_settings
 from .._net.download import DownloadCache, checksum_error
 from .._net.network import addresses
 from .._runtime.artifacts import File
-from . import archive as _archive
-from . import sdists
+from . import archive, sdists
 from .folders import Folder
 from .git import COMMIT, Git
 from .spec import Source, without_credentials
@@ -96,7 +95,7 @@ class SourceCache:
                 remove(outdated.parent)
             self.progress(f"packing {source}")
             part = self.downloads.incoming / f"{source.id}.tar.gz"
-            _archive.pack(folder.members(), part)
+            archive.pack(folder.members(), part)
             write_pin(self.folder, source.id, pin)
             return self._add(part, _name(source, pin))
 
@@ -110,17 +109,17 @@ class SourceCache:
         checkout.mkdir(parents=True)
         try:
             commit = self._git(source).check_out(commit, checkout)
-            _archive.pack_folder(checkout, part)
+            archive.pack_folder(checkout, part)
         finally:
             remove(checkout)
         return self._add(part, _name(source, commit)), commit
 
-    def _link(self, source: Source, pin: str | None) -> index_pages.Link:
+    def _link(self, source: Source, pin: str | None) -> index.Link:
         settings = {**_pip_settings.pip_settings(sys.executable, self.env), **self.pip_settings}
-        self.env = index_pages.environment(self.env, settings)
-        return sdists.find(source.location, settings, self.env, self.mirrors, pin)
+        self.env = index.environment(self.env, settings)
+        return sdists.find(source.location, settings, self.env, self.mirrors, pin, source.python)
 
-    def _download(self, link: index_pages.Link, pin: str | None) -> File:
+    def _download(self, link: index.Link, pin: str | None) -> File:
         local = _pip_settings.local_path(link.url)
         if not local:
             path = self.downloads.fetch(link.url, pin, addresses(link.url, self.mirrors), self.env)

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any, Callable, TypeVar
+from typing import Callable, TypeVar
 
 from .._base import archives
 from .._base.errors import StackError
@@ -20,8 +20,10 @@ from .._runtime import artifacts
 from .._runtime.artifacts import File
 from .._runtime.session import Session
 from .._state import watches as _watches
+from .._state.receipts import Watch
 from . import archive, patches
 from .folders import Folder
+from .messages import BuildPayload, SourceRequest
 from .source_cache import SourceCache, read_pin
 from .spec import Source, Spec
 
@@ -97,7 +99,7 @@ def folder(session: Session, path: Path) -> Folder:
     return Folder(path, (session.work_dir, session.prefix.path, session.prefix.home, wheelhouse))
 
 
-def watches(session: Session, spec: Spec) -> list[_watches.Watch]:
+def watches(session: Session, spec: Spec) -> list[Watch]:
     """Of the sources and patches on this host. The controller notices a change in the others."""
     paths = [each.location for each in spec.sources() if each.kind == "folder" and each.on_host]
     paths += [each["name"] for member in spec.family() for each in member.patches if "text" not in each]
@@ -173,13 +175,17 @@ def _route(session: Session, source: Source) -> str:
         return "host"
     if source.kind == "folder" or os.path.isabs(source.location):
         return "controller"
-    route: str = session.context["download"]
-    return "controller-first" if route == "host-first" and source.id in session.data["stored_sources"] else route
+    route = session.call["download"]
+    return (
+        "controller-first"
+        if route == "host-first" and source.id in session.payload(BuildPayload)["stored_sources"]
+        else route
+    )
 
 
-def _request(session: Session, kind: str, source: Source) -> dict[str, Any]:
+def _request(session: Session, kind: str, source: Source) -> SourceRequest:
     """Results are redacted on their way, so the controller takes the address from its own copy of the spec."""
-    request: dict[str, Any] = {
+    request: SourceRequest = {
         "kind": kind,
         "source": dataclasses.replace(source, ref="").id,
         "ref": source.ref,

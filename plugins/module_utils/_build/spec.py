@@ -4,23 +4,33 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterator, Mapping, TypedDict
 
 from .._base.files import sha256_data
+from .._base.options import Args
 from .._base.redact import redact_text
+from .checks import Checks
 
-# What a build may link against, unless its recipe says which of them it does.
-LINKED_COMPONENTS = ("cuda", "rocm", "cublas", "cudnn", "nccl", "tensorrt", "rccl", "mpi")
 _PLATFORM_NAMES = {"platform", "cuda", "rocm"}
-_SHAPING = (
+# Every other field of a Spec makes two builds differ. These do not, or reach the key by another way.
+_NOT_SHAPING = (
+    *("name", "source", "version_is_asked", "patches", "against", "uses", "linkable", "needs", "depends", "checks"),
+    *("toolkit_home", "gpu_targets", "jobs", "memory_per_job_gib", "disk_gib"),
+)
+# Later fields count only where they are set, so that the keys of format 1 stay.
+_FORMAT_1 = (
     *("kind", "version", "project", "requirements", "isolated", "env", "cmake_args", "steps", "wheel", "programs"),
     *("label", "repair", "final_path", "key_facts"),
 )
 
 
-def normal_name(name: str) -> str:
-    """A package's name as PEP 503 spells it."""
-    return re.sub(r"[-_.]+", "-", name.strip()).lower()
+class BuildStep(TypedDict, total=False):
+    pep517: Args
+    cmake: Args
+    run: list[str]
+    cwd: str
+    if_exists: str
+    env: dict[str, str]
 
 
 @dataclass
@@ -38,6 +48,8 @@ class Source:
     """Whether the pin is a checksum that was declared."""
     submodules: bool = True
     lfs: bool = True
+    python: str = ""
+    """The version that an sdist's release has to support."""
 
     def __str__(self) -> str:
         return redact_text(f"{self.location}@{self.ref}" if self.ref else self.location)
@@ -64,19 +76,21 @@ class Spec:
     against: list[str] = field(default_factory=list)
     isolated: bool | None = None
     uses: list[str] | None = None
-    needs: list[dict[str, Any]] = field(default_factory=list)
+    linkable: list[str] = field(default_factory=list)
+    """The libraries that a wheel may link against, unless `uses` says which of them it does."""
+    needs: list[dict[str, str]] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     cmake_args: list[str] = field(default_factory=list)
-    steps: list[dict[str, Any]] = field(default_factory=list)
+    steps: list[BuildStep] = field(default_factory=list)
     depends: dict[str, Spec] = field(default_factory=dict)
     wheel: str = ""
     programs: list[str] = field(default_factory=list)
-    checks: dict[str, Any] = field(default_factory=dict)
+    checks: Checks = field(default_factory=Checks)
     label: str = ""
     repair: bool = False
     final_path: str = ""
     """Where a native build that cannot be moved will be installed."""
-    key_facts: dict[str, Any] = field(default_factory=dict)
+    key_facts: dict[str, str] = field(default_factory=dict)
     """Whatever else makes two builds differ."""
     toolkit_home: str | None = None
     gpu_targets: list[str] = field(default_factory=list)
@@ -96,7 +110,7 @@ class Spec:
     def linked_components(self) -> list[str]:
         if self.uses is not None:
             return self.uses
-        return list(LINKED_COMPONENTS) if self.kind == "wheel" else ["platform"]
+        return ["cuda", "rocm", *self.linkable] if self.kind == "wheel" else ["platform"]
 
     @property
     def uses_platform(self) -> bool:
@@ -113,12 +127,12 @@ class Spec:
         patches = (patch for member in self.family() for patch in member.patches)
         return not any(source.on_host for source in self.sources()) and all("text" in patch for patch in patches)
 
-    def shape(self) -> dict[str, Any]:
+    def shape(self) -> dict[str, object]:
         """What the recipe and the options contribute to the result. Speed and places do not."""
-        # The defaults are left out, so that they keep the keys of format 1.
-        switched = {"all_targets": not self.narrow_targets, "allow_prebuilt": self.allow_prebuilt}
-        shape = {name: getattr(self, name) for name in _SHAPING}
-        return {**shape, "kept": self.checks.get("keep"), **{name: True for name, on in switched.items() if on}}
+        defaults = vars(Spec("", "", self.source))
+        shaping = {name: value for name, value in vars(self).items() if name not in _NOT_SHAPING}
+        shape = {name: value for name, value in shaping.items() if name in _FORMAT_1 or value != defaults[name]}
+        return {**shape, "kept": self.checks.get("keep")}
 
     def family(self) -> Iterator[Spec]:
         """This build and all that it depends on."""

@@ -6,13 +6,12 @@ import glob
 import json
 import os
 from pathlib import Path
-from typing import Any, Callable, Mapping
+from typing import Any, Callable
 
 from .._base.errors import StackError
 from . import pep517, placeholders
+from .spec import BuildStep
 from .workspace import Workspace
-
-Step = Mapping[str, Any]
 
 
 def run_all(workspace: Workspace) -> None:
@@ -32,9 +31,10 @@ def run_all(workspace: Workspace) -> None:
         raise
 
 
-def _pep517_step(workspace: Workspace, step: Step) -> None:
+def _pep517_step(workspace: Workspace, step: BuildStep) -> None:
     tree, name = workspace.tree, workspace.spec.name
-    if not workspace.build_system:
+    system = workspace.build_system
+    if not system:
         message = f"{workspace.spec.source} has neither pyproject.toml nor setup.py."
         raise StackError("bad-project", message, "Correct the source, or give the command that builds its wheel.")
     product = "editable" if tree.editable else "wheel"
@@ -43,7 +43,7 @@ def _pep517_step(workspace: Workspace, step: Step) -> None:
     refused = name if workspace.extension and not workspace.extension.may_download else None
 
     def call(doing: str, hook: str, *arguments: Any, light: bool = False) -> None:
-        argv = pep517.hook_command(workspace.python, workspace.build_system, hook, list(arguments), answer, refused)
+        argv = pep517.hook_command(workspace.python, system, hook, list(arguments), answer, refused)
         try:
             _run(workspace, step, doing, lambda: argv, workspace.project, light)
         except StackError as error:
@@ -61,7 +61,7 @@ def _pep517_step(workspace: Workspace, step: Step) -> None:
     call(f"Building {name}", f"build_{product}", str(tree.output), settings)
 
 
-def _cmake_step(workspace: Workspace, step: Step) -> None:
+def _cmake_step(workspace: Workspace, step: BuildStep) -> None:
     tree, name, options = workspace.tree, workspace.spec.name, step["cmake"]
     source = _path(workspace, options.get("source") or ".") or tree.source
     build = _path(workspace, options.get("build") or "{build}") or tree.build
@@ -82,7 +82,7 @@ def _cmake_step(workspace: Workspace, step: Step) -> None:
         _run(workspace, step, doing, lambda: [*command, f"-j{workspace.runner.jobs}"], build)  # noqa: B023
 
 
-def _run_step(workspace: Workspace, step: Step) -> None:
+def _run_step(workspace: Workspace, step: BuildStep) -> None:
     def argv() -> list[str]:
         return placeholders.words(step["run"], workspace.values())
 
@@ -91,7 +91,7 @@ def _run_step(workspace: Workspace, step: Step) -> None:
 
 
 def _run(
-    workspace: Workspace, step: Step, doing: str, argv: Callable[[], list[str]], cwd: Path, light: bool = False
+    workspace: Workspace, step: BuildStep, doing: str, argv: Callable[[], list[str]], cwd: Path, light: bool = False
 ) -> None:
     if step.get("cwd") and "cmake" not in step:
         cwd = _path(workspace, step["cwd"]) or cwd

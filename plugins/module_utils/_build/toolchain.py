@@ -8,24 +8,28 @@ import functools
 import glob
 import json
 import os
-from typing import Any
+from pathlib import Path
+from typing import TypedDict
 
 from .._base import gpu_targets
 from .._base.errors import StackError
 from .._base.files import sha256_data
-from .._base.process import ask
+from .._base.names import normal_name
+from .._base.process import query
 from .._base.versions import series
-from .._components import python_env
 from .._facts import interpreters
+from .._facts.interpreters import Python
 from .._facts.platforms.description import Platform
 from .._facts.platforms.languages import CUDA, HIP, Language
-from .._runtime import current_platform
+from .._runtime import current_platform, current_python
 from .._runtime.session import Session
 from .._state import receipts
 from .._state import watches as _watches
 from .._state.exports import Exports
+from .._state.receipts import Watch
 from . import patches, sources
-from .spec import Spec, normal_name
+from .messages import BuildPayload
+from .spec import Spec
 
 # Raise it when a change to gpufleet alters what the same inputs build.
 _KEY_FORMAT = 1
@@ -44,23 +48,40 @@ print(json.dumps({"versions": {name: version for name, version in reversed(found
 """
 
 
+class InstalledPackages(TypedDict):
+    versions: dict[str, str]
+    folders: list[str]
+
+
 class Toolchain:
     def __init__(self, session: Session, spec: Spec) -> None:
         self.session, self.spec = session, spec
         self.platform: Platform | None = None
         installed = receipts.read_all(session.prefix)
         active = [each for each in installed.values() if receipts.is_active(session.prefix, each)]
-        self._staged = [installed[name] for name in session.data["staged"] if name in installed]
+        self._payload, waiting = session.payload(BuildPayload), receipts.read_all(session.prefix, receipts.STAGED)
+        self._replacements = {name: waiting[name] for name in self._payload["replacements"] if name in waiting}
+        self._staged = [
+            self._replacements.get(name) or installed[name] for name in self._payload["staged"] if name in installed
+        ]
         self.receipts = {receipt.component: receipt for receipt in (*active, *self._staged)}
         """The stack's components. One that is staged takes the place of the active one."""
         if spec.uses_platform:
-            homes = (receipts.public_path(session.prefix, each) for each in self._staged if each.component in _TOOLKITS)
+            homes = (self.path_of(each) for each in self._staged if each.component in _TOOLKITS)
             self.platform = current_platform.find(
                 session, spec.toolkit_home or next(map(str, homes), None), spec.gpu_targets
             )
 
+    def path_of(self, receipt: receipts.Receipt) -> Path:
+        """A staged replacement has no link yet."""
+        return (
+            Path(receipt.path)
+            if receipt.id in self._replacements
+            else receipts.public_path(self.session.prefix, receipt)
+        )
+
     def stack_env(self) -> dict[str, str]:
-        staged = Exports((each, receipts.public_path(self.session.prefix, each)) for each in self._staged)
+        staged = Exports((each, self.path_of(each)) for each in self._staged)
         return staged.applied_to(self.session.stack_env())
 
     @functools.cached_property
@@ -69,7 +90,7 @@ class Toolchain:
             return self.spec.gpu_targets if self.spec.uses_platform else []
         declared = self.spec.gpu_targets
         # A builder compiles for the GPUs of the host that gave the order.
-        gpus = self.session.data["gpus"] if "gpus" in self.session.data else current_platform.gpus(self.session.env)
+        gpus = self._payload["gpus"] if "gpus" in self._payload else current_platform.gpus(self.session.env)
         targets = self.platform.targets(declared, gpus)
         if declared or self.platform.kind != "cuda":
             return targets
@@ -82,14 +103,14 @@ class Toolchain:
         return HIP if any(target.startswith(HIP.target_prefix) for target in self.targets) else CUDA
 
     @functools.cached_property
-    def python(self) -> dict[str, Any]:
+    def python(self) -> Python:
         """The interpreter that a wheel is for."""
-        ordered = self.session.data.get("order", {}).get("python")
+        ordered = self._payload["order"]["python"] if "order" in self._payload else None
         if not ordered:
-            return python_env.target(self.session)
+            return current_python.find(self.session)
         # A builder's own stack may have another Python, or none.
         with contextlib.suppress(StackError):
-            own = python_env.target(self.session)
+            own = current_python.find(self.session)
             if series(own["version"]) == ordered:
                 return own
         other = interpreters.choose(ordered, self.session.env)
@@ -98,9 +119,9 @@ class Toolchain:
         return other
 
     @functools.cached_property
-    def packages(self) -> dict[str, Any]:
-        """The `versions` and `folders` of what that interpreter has installed."""
-        done = ask([self.python["executable"], "-I", "-c", _LIST_PACKAGES], self.session.env, timeout=300)
+    def packages(self) -> InstalledPackages:
+        """What that interpreter has installed."""
+        done = query([self.python["executable"], "-I", "-c", _LIST_PACKAGES], self.session.env, timeout=300)
         if done.status:
             message = f"{self.python['executable']} cannot list its packages: {done.output.strip()[-300:]}"
             raise StackError("wrong-python", message, "Wheels are built for Python 3.8 and later.")
@@ -119,10 +140,10 @@ class Toolchain:
         return {name: Toolchain(self.session, spec) for name, spec in self.spec.depends.items()}
 
     @functools.cached_property
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, object]:
         """A revision that the source names is left open, since the source settles it."""
         spec, env = self.spec, self.stack_env()
-        facts = {
+        facts: dict[str, object] = {
             "source": spec.source.ref_from or sources.pin(self.session, spec),
             "checkout": [spec.source.submodules, spec.source.lfs],
             "patches": [sha256_data(text) for text in patches.texts(spec)],
@@ -150,11 +171,11 @@ class Toolchain:
     def key(self) -> str:
         return sha256_data(self.facts)[:32]
 
-    def watches(self) -> list[_watches.Watch]:
+    def watches(self) -> list[Watch]:
         """What the probe looks at to learn that the key may have changed."""
         prefix = self.session.prefix
         # The stack's own toolkit has its link, which a repair leaves as it is.
-        watches = self.platform.watches() if self.platform and not self._toolkit_release() else []
+        watches = [_watches.stamp(self.platform.compiler)] if self.platform and not self._toolkit_release() else []
         for name in self.spec.linked_components:
             if name in self.receipts and not self.receipts[name].in_store:
                 watches.append(_watches.stamp(str(receipts.path_of(prefix, self.receipts[name].id))))

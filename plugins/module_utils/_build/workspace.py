@@ -6,18 +6,18 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
 from .._base import gpu_targets
 from .._base.errors import StackError
 from .._base.files import write_text
+from .._base.names import normal_name
 from .._base.redact import redact_text
 from .._base.versions import series
-from .._facts import interpreters
+from .._facts.distributions import name_of
 from .._facts.platforms.description import Platform
 from .._facts.platforms.languages import CUDA
-from .._state import receipts
-from .._state.distributions import name_of
+from .._runtime import current_python
 from .._tools import pip
 from .._tools.cuda_layout import lacks_library
 from . import driver_stub, git, pep517, placeholders, stand_ins
@@ -26,7 +26,7 @@ from .build_venv import BuildVenv
 from .compiler_cache import CompilerCache
 from .extensions import Extension
 from .runner import Command, Runner
-from .spec import normal_name
+from .spec import BuildStep
 from .toolchain import Toolchain
 from .tree import Tree
 
@@ -41,7 +41,7 @@ class Workspace:
         if self.extension:
             self.extension.require_fitting_torch()
         self._env = self._base_environment()
-        self.build_system: dict[str, Any] = {}
+        self.build_system: pep517.BuildSystem | None = None
         self.venv = self._make_venv()
         if self.venv:
             self._env = self.venv.on_path(self._env)
@@ -57,20 +57,17 @@ class Workspace:
     def python(self) -> str:
         return self.venv.python if self.venv else sys.executable
 
-    def values(self) -> dict[str, Any]:
+    def values(self) -> dict[str, object]:
         toolchain, tree, platform = self.toolchain, self.tree, self.toolchain.platform
         spelt = toolchain.language.spellings(toolchain.targets)
         numbers = [each for each in spelt["numbers"].split(",") if each]
         kinds = ["" if target.endswith(gpu_targets.PTX) else "-real" for target in toolchain.targets]
         is_cuda = toolchain.language is CUDA
-        values = {
+        values: dict[str, object] = {
             **{name: getattr(tree, name) for name in ("source", "build", "install", "output")},
             **{f"depends.{name}": path for name, path in self.depends.items()},
             **{f"env.{name}": value for name, value in self._base.items()},
-            **{
-                f"stack.{name}": receipts.public_path(self.session.prefix, receipt)
-                for name, receipt in toolchain.receipts.items()
-            },
+            **{f"stack.{name}": toolchain.path_of(receipt) for name, receipt in toolchain.receipts.items()},
             "project": self.project,
             "python": self.python,
             "python_version": series(toolchain.python["version"]) if self.spec.kind == "wheel" else "",
@@ -97,9 +94,12 @@ class Workspace:
 
     def cmake_arguments(self) -> list[str]:
         targets = self.toolchain.targets
-        return [*(self.toolchain.language.cmake_arguments(targets) if targets else ()), *self.values()["cmake_args"]]
+        return [
+            *(self.toolchain.language.cmake_arguments(targets) if targets else ()),
+            *placeholders.words(self.spec.cmake_args, self.values()),
+        ]
 
-    def command(self, argv: Sequence[str], step: Mapping[str, Any], cwd: Path, attempt: int = 0) -> Command:
+    def command(self, argv: Sequence[str], step: BuildStep, cwd: Path, attempt: int = 0) -> Command:
         """Made for each try, since the number of jobs and the mirror may have changed."""
         values, jobs = self.values(), str(self.runner.jobs)
         env = {**self._env, "MAX_JOBS": jobs, "CMAKE_BUILD_PARALLEL_LEVEL": jobs, "MAKEFLAGS": f"-j{jobs}"}
@@ -171,7 +171,7 @@ class Workspace:
             isolated = by_backend and not toolchain.against if spec.isolated is None else spec.isolated
             visible = [] if isolated else toolchain.packages["folders"]
         elif requirements:
-            python, visible = interpreters.describe(pip.any_python(session), session.env) or {}, []
+            python, visible = current_python.describe(session, pip.any_python(session)), []
         else:
             return None
         wheels = [self.depends[name] for name, each in spec.depends.items() if each.kind == "wheel"]

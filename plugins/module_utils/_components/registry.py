@@ -1,30 +1,21 @@
-"""Every component's proof. A receipt names its own."""
+"""Every component, for verifying and rolling back. Ansible ships only what is imported, so each has a line here."""
 
 from __future__ import annotations
 
-from . import build_tool, pip_packages, python_env, system_packages
-from .cuda import proof
-from .driver import proof as _driver
-from .mpi import proof as _mpi
-from .mpi import python
-from .nvidia import bindings
-from .nvidia import proof as _nvidia_library
-from .platform import proof as _platform_proof
-from .rccl import proof as _rccl_proof
-from .wheel import proof as _wheel_proof
+# ruff: noqa: F401
+from .._install.component import HostComponent
+from .cuda.proof import COMPONENT as CUDA
+from .driver.proof import COMPONENT as DRIVER
+from .mpi.proof import COMPONENT as MPI
+from .mpi.python_proof import COMPONENT as MPI4PY
+from .nvidia.bindings_component import COMPONENT as TENSORRT_BINDINGS
+from .nvidia.proof import COMPONENT as NVIDIA_LIBRARY
+from .packages.component import COMPONENT as PACKAGES
+from .pip.component import COMPONENT as PIP
+from .platform.proof import COMPONENT as PLATFORM
+from .python.component import COMPONENT as PYTHON
+from .rccl.proof import COMPONENT as RCCL
+from .tools.component import COMPONENT as TOOLS
+from .wheel.proof import COMPONENT as WHEEL
 
-ALL = (
-    _driver.PROOF,
-    proof.PROOF,
-    _platform_proof.PROOF,
-    _rccl_proof.PROOF,
-    python_env.PROOF,
-    build_tool.PROOF,
-    system_packages.PROOF,
-    pip_packages.PROOF,
-    _mpi.PROOF,
-    python.PROOF,
-    _wheel_proof.PROOF,
-    _nvidia_library.PROOF,
-    bindings.PROOF,
-)
+COMPONENTS = {each.name: each for each in list(globals().values()) if isinstance(each, HostComponent)}

@@ -6,12 +6,19 @@ import glob
 import os
 import re
 import shutil
-from typing import Iterable, Mapping
+from typing import Iterable, Mapping, TypedDict
 
 from .._base.files import read_text
 from .._base.prefix import host_path
-from .._base.process import ask
+from .._base.process import query
 from .._base.trust import may_run
+
+
+class Toolkit(TypedDict):
+    path: str
+    nvcc: str
+    version: str | None
+    """Where the toolkit states it."""
 
 
 def nvcc_version(output: str) -> str | None:
@@ -26,19 +33,19 @@ def home_on_path(env: Mapping[str, str]) -> str | None:
     home = nvcc and os.path.normpath(os.path.realpath(nvcc) + "/../..")
     if not nvcc or home == "/usr" or any(os.path.exists(f"{home}/{name}") for name in ("nvvm", "include/cuda.h")):
         return home
-    own = re.search(r"^#\$ _HERE_=(.+)/bin$", ask([nvcc, "--dryrun", "-E", "none.cu"], env).output, re.MULTILINE)
+    own = re.search(r"^#\$ _HERE_=(.+)/bin$", query([nvcc, "--dryrun", "-E", "none.cu"], env).output, re.MULTILINE)
     return os.path.realpath(own[1]) if own else home
 
 
-def find_all(env: Mapping[str, str], also: Iterable[str] = ()) -> list[dict[str, str | None]]:
-    """`path`, `nvcc` and, where the toolkit states it, `version`. The one that a build would use comes first."""
+def find_all(env: Mapping[str, str], also: Iterable[str | None] = ()) -> list[Toolkit]:
+    """The one that a build would use comes first."""
     roots = [*also, env.get("CUDA_HOME"), env.get("CUDA_PATH"), home_on_path(env)]
     usual = ["/usr/local/cuda", *sorted(glob.glob("/usr/local/cuda-*"), reverse=True), "/opt/cuda"]
     roots += [root for root in usual if may_run(f"{root}/bin/nvcc")]
-    found = []
+    found: list[Toolkit] = []
     for root in dict.fromkeys(os.path.realpath(host_path(root)) for root in roots if root):
         if "/gpufleet/store/" not in root and os.path.isfile(f"{root}/bin/nvcc"):
-            nvcc = nvcc_version(ask([f"{root}/bin/nvcc", "--version"], env).output)
+            nvcc = nvcc_version(query([f"{root}/bin/nvcc", "--version"], env).output)
             stated = re.search(
                 r'"cuda"\s*:\s*{[^}]*"version"\s*:\s*"([\d.]+)"', read_text(f"{root}/version.json") or ""
             )

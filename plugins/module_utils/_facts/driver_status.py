@@ -7,7 +7,7 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any, Mapping
+from typing import TypedDict, cast
 
 from .._base.files import read_document, read_text, write_text
 from .._base.versions import newest
@@ -23,7 +23,44 @@ _MODULE_FILES = {
 }
 
 
-def read() -> dict[str, Any]:
+class DriverRecord(TypedDict, total=False):
+    vendor: str
+    version: str
+    method: str
+    modules: str
+    origin: str
+    adopted: bool
+    packages: list[str]
+    held: list[str]
+    declared: dict[str, object]
+    run: str
+    complete: bool
+    module_version: str | None
+    staged: str | None
+
+
+class KernelModule(TypedDict):
+    installed: str | None
+    loaded: str | None
+    modules: str | None
+
+
+class DriverStatus(TypedDict):
+    nvidia: KernelModule
+    amd: KernelModule
+    kernel: str
+    built: bool
+    nouveau: bool
+    secure_boot: bool
+    boot_id: str
+    record: DriverRecord
+
+
+def module_of(status: DriverStatus, vendor: str) -> KernelModule:
+    return status["amd"] if vendor == "amd" else status["nvidia"]
+
+
+def read() -> DriverStatus:
     banner, record = read_text("/proc/driver/nvidia/version") or "", read_record()
     libraries = [
         path for folder in _LIBRARY_FOLDERS for path in glob.glob(f"{folder}/libnvidia-ml.so.[0-9][0-9][0-9].*")
@@ -36,7 +73,7 @@ def read() -> dict[str, Any]:
             "loaded": kernel_module_version(banner),
             "modules": ("open" if "Open Kernel Module" in banner else "proprietary") if banner else None,
         },
-        "amd": {"installed": record.get("module_version"), "loaded": _loaded_amdgpu()},
+        "amd": {"installed": record.get("module_version"), "loaded": _loaded_amdgpu(), "modules": None},
         "kernel": os.uname().release,
         "built": bool(vendor and module_file(vendor, os.uname().release)),
         "nouveau": os.path.isdir("/sys/module/nouveau"),
@@ -46,16 +83,17 @@ def read() -> dict[str, Any]:
     }
 
 
-def reboot_reason(status: Mapping[str, Any], vendor: str) -> str | None:
+def reboot_reason(status: DriverStatus, vendor: str) -> str | None:
     """Why the kernel cannot use the installed driver until the host restarts."""
-    installed, loaded = status[vendor]["installed"], status[vendor]["loaded"]
+    module = module_of(status, vendor)
+    installed, loaded = module["installed"], module["loaded"]
     if not installed:
         return None
     if loaded and loaded != installed:
         return f"the loaded module is {loaded}, and the installed one is {installed}"
     if vendor == "amd":
         return None
-    in_kernel, on_disk = status[vendor]["modules"], status["record"].get("modules")
+    in_kernel, on_disk = module["modules"], status["record"].get("modules")
     if in_kernel and on_disk and in_kernel != on_disk:
         return f"the loaded module is the {in_kernel} one, and the installed one is {on_disk}"
     return "nouveau has the GPUs" if status["nouveau"] and not loaded else None
@@ -77,11 +115,11 @@ def boot_id() -> str:
     return (read_text("/proc/sys/kernel/random/boot_id") or "").strip()
 
 
-def read_record() -> dict[str, Any]:
-    return read_document(RECORD, _FORMAT) or {}
+def read_record() -> DriverRecord:
+    return cast(DriverRecord, read_document(RECORD, _FORMAT) or {})
 
 
-def update_record(**values: Any) -> None:
+def update_record(**values: object) -> None:
     write_text(RECORD, json.dumps({**read_record(), **values, "format": _FORMAT}, indent=1) + "\n")
 
 

@@ -7,16 +7,15 @@ import glob
 import os
 import re
 import shutil
-from typing import Any, Mapping
+from typing import Mapping, TypedDict
 
 from .._base.files import read_link, read_text
-from .._base.process import ask
+from .._base.process import query
 from . import driver_status
 
 _VENDORS = {"10de": "nvidia", "1002": "amd", "1d94": "hygon", "1ded": "alibaba"}
 # Display, co-processor and accelerator classes. These vendors also make bridges, audio and network devices.
 _GPU_CLASSES = ("03", "0b40", "12")
-_NVSWITCH_CLASS = "0680"
 _DEVICE_NODES = re.compile(r"/dev/(nvidia\d+|kfd|alixpu_ppu\d+)$")
 # These hold a GPU open for as long as the host is up, and use none of the stack.
 _SERVICES = (
@@ -33,37 +32,58 @@ _SERVICES = (
 )
 
 
-def survey(env: Mapping[str, str]) -> dict[str, Any]:
-    """`gpus`, `nvswitches`, `infiniband`, `gpudirect`, `driver` (NVIDIA's, as it runs) and `driver_status`."""
-    devices = _pci_devices()
-    gpus = [device for device in devices if device["class"].startswith(_GPU_CLASSES)]
-    switches = [device for device in devices if (device["vendor"], device["class"]) == ("nvidia", _NVSWITCH_CLASS)]
-    listed, complaint = nvidia_smi(env)
+Gpu = TypedDict(
+    "Gpu",
+    {
+        "address": str,
+        "vendor": str,
+        "vendor_id": str,
+        "device_id": "str | None",
+        "class": str,
+        "name": "str | None",
+        "arch": "str | None",
+    },
+)
+
+
+class ListedGpu(TypedDict):
+    address: str
+    driver: str
+    arch: str | None
+    name: str
+
+
+def find_all(listed: list[ListedGpu]) -> list[Gpu]:
+    """Those on the bus, with what nvidia-smi has `listed` about them."""
+    gpus = [device for device in pci_devices() if device["class"].startswith(_GPU_CLASSES)]
     for row in listed:
         gpu = next((gpu for gpu in gpus if gpu["address"] == row["address"]), None)
         if gpu is None:  # WSL and some sandboxes show no PCI bus.
-            gpu = {"vendor": "nvidia", "vendor_id": "10de", "device_id": None, "class": "0302"}
+            gpu = unnamed(row["address"], "10de", None, "0302")
             gpus.append(gpu)
-        gpu.update(address=row["address"], name=row["name"], arch=row["arch"])
-    status = driver_status.read()
-    version = status["nvidia"]["loaded"] or (listed[0]["driver"] if listed else None)
+        gpu["name"], gpu["arch"] = row["name"], row["arch"]
+    return gpus
+
+
+def unnamed(address: str, vendor_id: str, device_id: str | None, pci_class: str) -> Gpu:
     return {
-        "gpus": gpus,
-        "nvswitches": len(switches),
-        "infiniband": sorted(map(os.path.basename, glob.glob("/sys/class/infiniband/*"))),
-        "gpudirect": any(os.path.isdir(f"/sys/module/{name}") for name in ("nvidia_peermem", "nv_peer_mem")),
-        "driver": {"version": version, "problem": complaint} if version else None,
-        "driver_status": status,
+        "address": address,
+        "vendor": _VENDORS.get(vendor_id, "amd"),
+        "vendor_id": vendor_id,
+        "device_id": device_id,
+        "class": pci_class,
+        "name": None,
+        "arch": None,
     }
 
 
-def on_bus() -> list[dict[str, Any]]:
+def on_bus() -> list[Gpu]:
     """The GPUs that are this host's own to drive, and not passed through to a guest."""
-    gpus = (device for device in _pci_devices() if device["class"].startswith(_GPU_CLASSES))
+    gpus = (device for device in pci_devices() if device["class"].startswith(_GPU_CLASSES))
     return [gpu for gpu in gpus if "vfio" not in (read_link(f"/sys/bus/pci/devices/{gpu['address']}/driver") or "")]
 
 
-def parse_gpu_list(text: str) -> list[dict[str, Any]]:
+def parse_gpu_list(text: str) -> list[ListedGpu]:
     """Rows of `pci.bus_id, driver_version, [compute_cap,] name`."""
     rows = re.findall(r"^\w*(\w{4}:\w\w:\w\w\.\w), ([\d.]+), (?:(\d+\.\d|\[.*?\]), )?(.*?)\s*$", text, re.MULTILINE)
     return [
@@ -92,7 +112,7 @@ def holders(env: Mapping[str, str]) -> list[str]:
     found: dict[str, str] = {}
     smi = shutil.which("nvidia-smi", path=env.get("PATH"))
     if smi:  # It also sees other users' processes, whose open files we may not read.
-        answer = ask([smi, "--query-compute-apps=pid,process_name", "--format=csv,noheader"], env).output
+        answer = query([smi, "--query-compute-apps=pid,process_name", "--format=csv,noheader"], env).output
         found.update(re.findall(r"^(\d+), (.*)$", answer, re.MULTILINE))
     if any(_DEVICE_NODES.match(node) for node in glob.glob("/dev/*")):
         for descriptor in glob.glob("/proc/[0-9]*/fd/*"):
@@ -103,35 +123,25 @@ def holders(env: Mapping[str, str]) -> list[str]:
     return [f"{name} ({pid})" for pid, name in found.items() if name not in _SERVICES]
 
 
-def _pci_devices() -> list[dict[str, Any]]:
+def pci_devices() -> list[Gpu]:
     return list(filter(None, map(_pci_device, sorted(glob.glob("/sys/bus/pci/devices/*")))))
 
 
-def _pci_device(path: str) -> dict[str, Any] | None:
+def _pci_device(path: str) -> Gpu | None:
     def number(name: str) -> str:
         return (read_text(f"{path}/{name}") or "").strip()[2:6]
 
     vendor = number("vendor")
-    if vendor not in _VENDORS:
-        return None
-    return {
-        "address": os.path.basename(path),
-        "vendor": _VENDORS[vendor],
-        "vendor_id": vendor,
-        "device_id": number("device"),
-        "class": number("class"),
-        "name": None,
-        "arch": None,
-    }
+    return unnamed(os.path.basename(path), vendor, number("device"), number("class")) if vendor in _VENDORS else None
 
 
-def nvidia_smi(env: Mapping[str, str]) -> tuple[list[dict[str, Any]], str | None]:
+def nvidia_smi(env: Mapping[str, str]) -> tuple[list[ListedGpu], str | None]:
     """The GPUs that the driver lists, and its complaint if it has one."""
     smi = shutil.which("nvidia-smi", path=env.get("PATH"))
     if not smi:
         return [], None
     for fields in ("compute_cap,name", "name"):  # Drivers before about 510 do not know compute_cap.
-        done = ask([smi, f"--query-gpu=pci.bus_id,driver_version,{fields}", "--format=csv,noheader,nounits"], env)
+        done = query([smi, f"--query-gpu=pci.bus_id,driver_version,{fields}", "--format=csv,noheader,nounits"], env)
         if done.status != 2:
             break
     return parse_gpu_list(done.output), done.output.strip()[:300] if done.status else None

@@ -8,9 +8,9 @@ import os
 import re
 import shutil
 import sys
-from typing import Any, Mapping
+from typing import Mapping, TypedDict
 
-from .._base.process import ask
+from .._base.process import query
 from .._base.versions import satisfies, series
 
 _CONDA_HOMES = ("~/miniconda3", "~/miniforge3", "~/anaconda3", "~/micromamba", "~/.conda", "/opt/conda")
@@ -40,17 +40,34 @@ print(json.dumps({
 """
 
 
-def describe(python: str, env: Mapping[str, str]) -> dict[str, Any] | None:
+class Python(TypedDict):
+    version: str
+    executable: str
+    prefix: str
+    abi: str
+    site_packages: str
+    scripts: str
+    writable: bool
+    read_only: bool
+    headers: bool
+    conda_mpi: list[str]
+    torch: str | None
+    pip: bool
+    ensurepip: bool
+    externally_managed: bool
+
+
+def describe(python: str, env: Mapping[str, str]) -> Python | None:
     """None if `python`, a path or a name on PATH, is no working Python 3."""
     program = shutil.which(os.path.expanduser(python), path=env.get("PATH"))
-    done = ask([program, "-IB", "-c", _DESCRIBE], env) if program else None
+    done = query([program, "-IB", "-c", _DESCRIBE], env) if program else None
     try:
         return json.loads(done.output.splitlines()[-1]) if done else None
     except (ValueError, IndexError):
         return None
 
 
-def choose(name: str, env: Mapping[str, str]) -> dict[str, Any] | None:
+def choose(name: str, env: Mapping[str, str]) -> Python | None:
     """Describes the Python that `name` means: a path, a command, or a version such as 3 or 3.10."""
     if not re.fullmatch(r"[\d.]+", name):
         return describe(name, env)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import shutil
 from fnmatch import fnmatchcase
-from typing import Any, Dict, Iterable, Mapping, NamedTuple, Sequence
+from typing import Dict, Iterable, Mapping, NamedTuple, Sequence
 
 from .._base.errors import StackError
 from .._base.files import read_text
-from .._base.process import ask
+from .._base.process import query
 
 _VERSION_LOCKS = ("/etc/dnf/plugins/versionlock.list", "/etc/dnf/versionlock.toml")  # dnf 4's, and dnf 5's.
 _LOCKED = re.compile(r"""^(?:\d+:)?([\w.+-]+)-[^-\s]+-[^-\s]+$|^name *= *["']([\w.+-]+)["']""", re.M)
@@ -95,15 +95,9 @@ def installed(patterns: Sequence[str], partly: bool = False) -> Inventory:
     manager = manager_name()
     if not (manager and patterns):
         return {}
-    return parse((ask(argv).output for argv in commands(manager, patterns)), patterns, partly)
+    return parse((query(argv).output for argv in commands(manager, patterns)), patterns, partly)
 
 
 def missing(packages: Iterable[Package], inventory: Mapping[str, Installed]) -> list[Package]:
     """Those that are not installed, or are at another version."""
     return [each for each in packages if each.name not in inventory or not each.accepts(inventory[each.name].version)]
-
-
-def watch(patterns: Sequence[str]) -> dict[str, Any]:
-    """For `receipt.watches`: the receipt is stale once one of these packages comes, goes, changes or loses its hold."""
-    value = {name: [each.version, each.held] for name, each in installed(patterns).items()}
-    return {"kind": "packages", "path": "system packages", "patterns": list(patterns), "value": value}

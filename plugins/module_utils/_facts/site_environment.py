@@ -10,7 +10,7 @@ from typing import Mapping, NamedTuple, Sequence
 
 from .._base.errors import StackError
 from .._base.prefix import host_path
-from .._base.process import ask
+from .._base.process import query
 
 _SEPARATOR = "\0gpufleet\0"
 _THEN_SHOW = r"""
@@ -144,7 +144,7 @@ def _loaded(environment: Mapping[str, str]) -> list[str]:
 
 def _shell(code: str, arguments: Sequence[str], environment: Mapping[str, str], login: bool = False) -> _Outcome:
     command = [shutil.which("bash") or "sh", "-lc" if login else "-c", code + _THEN_SHOW, "sh", *arguments]
-    done = ask(command, environment, timeout=120)
+    done = query(command, environment, timeout=120)
     messages, separator, shown = done.output.partition(_SEPARATOR)
     after = dict(entry.split("=", 1) for entry in shown.split("\0")[:-1] if "=" in entry)
     after = {name: value for name, value in after.items() if name not in _SHELLS_OWN}

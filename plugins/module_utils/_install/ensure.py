@@ -1,20 +1,22 @@
-"""The one install mechanism: fill a new store folder, prove it, write its receipt, then switch the links."""
+"""The one install mechanism: install beside what is there, prove it, and then switch to it or leave it staged."""
 
 from __future__ import annotations
 
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any, Callable
+from typing import Callable, TypedDict, cast
 
-from .._base.files import link_or_copy, remove, sha256_data
+from .._base.files import remove, sha256_data
 from .._base.redact import redact
-from .._runtime.checks import Proof
 from .._runtime.session import Session
-from .._state import manifest, receipts
-from .._state.changes import Change, Wanted, decide, obstacles
-from .._state.receipts import Receipt
+from .._state import manifest, receipts, snapshot
+from .._state.changes import decide, must_wait, obstacles, staged_replacement
+from .._state.receipts import PREVIOUS, STAGED, Receipt
+from .._state.wanted import Change, ChangeDict, Wanted
 from . import links
+from .added_files import copy_added_files, keep_added_files
+from .component import HostComponent
 from .transaction import Transaction, first_free, now, transaction
 
 Installer = Callable[[Transaction, Receipt], None]
@@ -24,116 +26,146 @@ One that installs in place also sets `path`, `files`, and `version` if that was 
 """
 
 
-def ensure(session: Session, install: Installer, proof: Proof, uninstall: Installer | None = None) -> dict[str, Any]:
+class Outcome(TypedDict):
+    """What every module that installs returns. The receipt's details come with it."""
+
+    changed: bool
+    changes: list[ChangeDict]
+    path: str | None
+    version: str | None
+    active: bool
+
+
+def ensure(
+    session: Session, install: Installer, component: HostComponent, uninstall: Installer | None = None
+) -> Outcome:
     """Brings `session.wanted` about. `uninstall` takes away what was installed in place."""
-    wanted = session.wanted
+    wanted, prefix = session.wanted, session.prefix
     with transaction(session) as current:
-        state = current.state()
-        change = decide(wanted, state)
-        if change:
-            for obstacle in obstacles(wanted, state, str(session.prefix.path)):
-                raise obstacle
-            if change.action == "remove":
-                _remove(current, wanted, uninstall)
-            else:
-                change = _apply(current, wanted, change, install, proof)
-    receipt = receipts.read(receipts.path_of(session.prefix, wanted.id))
+        state = snapshot.read(prefix)
+        change, is_staged = decide(wanted, state), bool(staged_replacement(wanted, state))
+        for obstacle in obstacles(wanted, state, str(prefix.path)) if change else ():
+            raise obstacle
+        if change and change.action == "remove":
+            _remove(current, wanted, uninstall)
+        elif change and not must_wait(wanted, change):
+            installation = _Installation(current, wanted, component)
+            change = installation.apply(change, install, is_staged)
+            is_staged = installation.is_staged
+        else:
+            change = None
     result = {"changed": bool(change), "changes": [change.to_dict()] if change else [], "path": None, "version": None}
+    receipt = receipts.find(prefix, wanted.id, STAGED if is_staged else "")
     if receipt:
-        path = receipts.public_path(session.prefix, receipt)
-        active = receipts.is_active(session.prefix, receipt)
-        result.update(receipt.details, path=str(path), version=receipt.version, active=active)
-    return result
+        path = receipt.path if is_staged else str(receipts.public_path(prefix, receipt))
+        active = not is_staged and receipts.is_active(prefix, receipt)
+        result = {**result, **receipt.details, "path": path, "version": receipt.version, "active": active}
+    return cast(Outcome, result)
 
 
-def _apply(current: Transaction, wanted: Wanted, change: Change, install: Installer, proof: Proof) -> Change | None:
-    receipt_path = receipts.path_of(current.prefix, wanted.id)
-    earlier = receipts.read(receipt_path)
-    receipt = _install(current, wanted, install, proof) if change.installs or not earlier else earlier
-    if wanted.variables is not None:
-        receipt.variables = wanted.variables
-    if earlier and receipt is not earlier:
-        _succeed(current, wanted, earlier, receipt)
-    elif not earlier and wanted.in_store:
-        _keep_unlisted_files(current, receipt)
-    receipts.write(receipt_path, receipt)
-    change.after = receipt.version
-    if not wanted.in_store:
-        if change.action in ("install", "reinstall"):
-            current.record_switch(wanted, change.before, receipt.version)
-        return change
-    links.link_version(current, receipt)
-    if wanted.activate and not links.activate(current, wanted):
-        return Change(wanted.component, "stage", change.before, change.after) if change.installs else None
-    return change
+class _Installation:
+    def __init__(self, current: Transaction, wanted: Wanted, component: HostComponent) -> None:
+        self.current, self.wanted, self.component = current, wanted, component
+        self.session, self.prefix = current.session, current.prefix
+        self.earlier = receipts.find(self.prefix, wanted.id)
+        self.is_staged = False
+        """Whether it ended as a replacement that waits."""
+
+    def apply(self, change: Change, install: Installer, was_staged: bool) -> Change | None:
+        wanted, earlier = self.wanted, self.earlier
+        in_use = bool(earlier and receipts.is_active(self.prefix, earlier))
+        replaces = was_staged or change.action == "reinstall"
+        may_wait = replaces and in_use and (wanted.in_store or wanted.stageable)
+        proves_late = may_wait and self.component.proves_in_use
+        receipt = receipts.find(self.prefix, wanted.id, STAGED) if was_staged else earlier
+        if change.installs or not receipt:
+            receipt = self._install(install, prove=not proves_late)
+        if wanted.variables is not None:
+            receipt.variables = wanted.variables
+        change.after = receipt.version
+        left_staged = Change(wanted.component, "stage", change.before, change.after) if change.installs else None
+        if may_wait and (not wanted.activate or links.is_held_back(self.session, wanted)):
+            self.is_staged = True
+            receipts.write(receipts.path_of(self.prefix, wanted.id, STAGED), receipt)
+            return left_staged if wanted.activate else change
+        if was_staged or proves_late:
+            run_proof(self.session, self.component, receipt)
+        if wanted.in_store:
+            self._switch_in_store(receipt, replaces)
+        else:
+            self._switch_in_place(receipt, change, replaces)
+        if replaces:
+            remove(receipts.path_of(self.prefix, wanted.id, STAGED))
+        return (
+            left_staged if wanted.in_store and wanted.activate and not links.activate(self.current, wanted) else change
+        )
+
+    def _install(self, install: Installer, prove: bool) -> Receipt:
+        wanted = self.wanted
+        receipt = Receipt(wanted.id, wanted.component, wanted.version or "", "", wanted.in_store, self.component.name)
+        receipt.inputs, receipt.variables = dict(wanted.inputs), dict(wanted.variables or {})
+        if wanted.in_store:
+            folder = first_free(self.prefix.store / f"{wanted.id}-{sha256_data(wanted.inputs)[:8]}")
+            folder.mkdir(parents=True)
+            receipt.path = str(folder)
+        install(self.current, receipt)
+        if prove:
+            run_proof(self.session, self.component, receipt)
+        if wanted.in_store:
+            self.session.progress("recording its files")
+            receipt.files = manifest.record(receipt.path, manifest.walk(receipt.path))
+        receipt.details = redact(receipt.details, self.session.secrets)
+        receipt.installed_at = now()
+        return receipt
+
+    def _switch_in_store(self, receipt: Receipt, replaces: bool) -> None:
+        earlier, linked = self.earlier, self.prefix.linked_folder(receipt.id)
+        if earlier and earlier is not receipt:
+            copy_added_files(earlier, Path(receipt.path))
+        elif linked and not earlier:  # The receipt was lost, so what only the old folder has may be a user's.
+            keep_added_files(self.current, dataclasses.replace(receipt, path=str(self.prefix.store / linked)))
+        if earlier and replaces:
+            receipts.write(receipts.path_of(self.prefix, earlier.id, PREVIOUS), earlier)
+            active = self.prefix.active_version(receipt.component)
+            self.current.record_switch(self.wanted, active, active, replaced=os.path.basename(earlier.path))
+        receipts.write(receipts.path_of(self.prefix, receipt.id), receipt)
+        links.link_version(self.current, receipt)
+
+    def _switch_in_place(self, receipt: Receipt, change: Change, replaces: bool) -> None:
+        wanted, earlier = self.wanted, self.earlier
+        was_active = bool(earlier and earlier.active)
+        if self.component.switch:
+            self.component.switch(self.session, receipt)
+        receipt.active = wanted.activate or (earlier.active if earlier else not wanted.stageable)
+        if earlier and was_active and (earlier.inputs, earlier.details) != (receipt.inputs, receipt.details):
+            receipts.write(receipts.path_of(self.prefix, earlier.id, PREVIOUS), earlier)
+        receipts.write(receipts.path_of(self.prefix, receipt.id), receipt)
+        if receipt.active and (replaces or not was_active):
+            self.current.record_switch(wanted, change.before if was_active else None, receipt.version)
 
 
-def _install(current: Transaction, wanted: Wanted, install: Installer, proof: Proof) -> Receipt:
-    receipt = Receipt(wanted.id, wanted.component, wanted.version or "", "", wanted.in_store, proof.name)
-    receipt.inputs, receipt.variables = dict(wanted.inputs), dict(wanted.variables or {})
-    if wanted.in_store:
-        folder = first_free(current.prefix.store / f"{wanted.id}-{sha256_data(wanted.inputs)[:8]}")
-        folder.mkdir(parents=True)
-        receipt.path = str(folder)
-    install(current, receipt)
-    current.session.progress("proving that it works")
-    for check in proof.run(current.session, receipt):
-        current.session.log.note(f"{check.name}: {check.status}: {check.detail}")
-    if wanted.in_store:
-        current.session.progress("recording its files")
-        receipt.files = manifest.record(receipt.path, manifest.walk(receipt.path))
-    receipt.details = redact(receipt.details, current.session.secrets)
-    receipt.installed_at = now()
-    return receipt
-
-
-def _succeed(current: Transaction, wanted: Wanted, earlier: Receipt, receipt: Receipt) -> None:
-    """Saves what replacing `earlier` would lose: files that users added to it, or the way back to it."""
-    if wanted.in_store:
-        _copy_added_files(earlier, Path(receipt.path))
-    elif (earlier.inputs, earlier.details) != (receipt.inputs, receipt.details):
-        receipts.write(current.prefix.receipts / "previous" / f"{earlier.id}.json", earlier)
-
-
-def _keep_unlisted_files(current: Transaction, receipt: Receipt) -> None:
-    """If the last receipt was lost, what only the old folder has may be a user's."""
-    linked = current.prefix.linked_folder(receipt.id)
-    if linked:
-        _keep_added_files(current, dataclasses.replace(receipt, path=str(current.prefix.store / linked)))
-
-
-def _keep_added_files(current: Transaction, receipt: Receipt) -> None:
-    if _added_files(receipt):
-        kept = current.keep_aside(receipt.id)
-        _copy_added_files(receipt, kept)
-        current.session.warn(f"Files that were added to {receipt.id} after its installation are now in {kept}.")
+def run_proof(session: Session, component: HostComponent, receipt: Receipt) -> None:
+    session.progress("proving that it works")
+    for check in component.prove(session, receipt):
+        session.log.note(f"{check.name}: {check.status}: {check.detail}")
 
 
 def _remove(current: Transaction, wanted: Wanted, uninstall: Installer | None) -> None:
-    receipt_path = receipts.path_of(current.prefix, wanted.id)
-    receipt = receipts.read(receipt_path)
+    prefix = current.prefix
+    receipt = receipts.find(prefix, wanted.id)
     if receipt is None:
         links.move_aside(current, wanted.id)
         return
     if wanted.in_store:
-        _keep_added_files(current, receipt)
+        keep_added_files(current, receipt)
         links.deactivate(current, wanted)
-        if current.prefix.linked_folder(wanted.id):
-            remove(current.prefix.path / wanted.id)
+        if prefix.linked_folder(wanted.id):
+            remove(prefix.path / wanted.id)
+        remove(receipts.path_of(prefix, wanted.id, PREVIOUS))
     else:
         if uninstall:
             uninstall(current, receipt)
-        receipts.write(current.prefix.receipts / "previous" / f"{receipt.id}.json", receipt)
+        receipts.write(receipts.path_of(prefix, wanted.id, PREVIOUS), receipt)
         current.record_switch(wanted, receipt.version, None)
-    remove(receipt_path)
-
-
-def _added_files(receipt: Receipt) -> list[str]:
-    listed = {entry[0] for entry in receipt.files}
-    return [name for name in manifest.walk(receipt.path) if name not in listed] if os.path.isdir(receipt.path) else []
-
-
-def _copy_added_files(receipt: Receipt, destination: Path) -> None:
-    for name in _added_files(receipt):
-        if not os.path.lexists(destination / name):
-            link_or_copy(os.path.join(receipt.path, name), destination / name)
+    remove(receipts.path_of(prefix, wanted.id, STAGED))
+    remove(receipts.path_of(prefix, wanted.id))

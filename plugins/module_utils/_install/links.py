@@ -7,9 +7,10 @@ import shutil
 
 from .._base.files import read_link, remove, write_link
 from .._facts import gpus
+from .._runtime.session import Session
 from .._state import receipts
-from .._state.changes import Wanted
 from .._state.receipts import Receipt
+from .._state.wanted import Wanted
 from .transaction import Transaction
 
 
@@ -20,19 +21,24 @@ def link_version(transaction: Transaction, receipt: Receipt) -> None:
     write_link(prefix.version_link(receipt.component, receipt.version), prefix.link_target(receipt.path))
 
 
-def activate(transaction: Transaction, wanted: Wanted) -> bool:
-    """Makes a version the active one. False if it stays staged, since a process holds a GPU."""
-    prefix, session = transaction.prefix, transaction.session
-    link = prefix.active_link(wanted.component)
-    before = prefix.active_version(wanted.component)
-    if before == wanted.version:
-        return True
-    holders = gpus.holders(session.env) if link.exists() and session.params.get("when_busy") != "switch" else []
+def is_held_back(session: Session, wanted: Wanted) -> bool:
+    """Whether a switch has to wait, since a process holds a GPU."""
+    holders = gpus.holders(session.env) if session.params.get("when_busy") != "switch" else []
     if holders:
         session.warn(
             f"{wanted.component} {wanted.version} is staged and not active, since a GPU is in use by "
             f"{', '.join(holders)}. Run again when it is idle, or set when_busy: switch."
         )
+    return bool(holders)
+
+
+def activate(transaction: Transaction, wanted: Wanted) -> bool:
+    """Makes a version in the store the active one. False if it stays staged."""
+    link = transaction.prefix.active_link(wanted.component)
+    before = transaction.prefix.active_version(wanted.component)
+    if before == wanted.version:
+        return True
+    if link.exists() and is_held_back(transaction.session, wanted):
         return False
     if before is None and link.is_symlink():
         transaction.ledger.foreign_links[wanted.component] = read_link(link) or ""

@@ -4,24 +4,39 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from typing import Any, Callable, Collection, Iterator, Mapping
+from typing import Callable, Collection, Iterator, Mapping, TypedDict
 
 from .._base.files import remove
 from .._base.redact import redact
-from .._runtime.checks import Proof
+from .._runtime.call import Result
 from .._runtime.session import Session
 from .._state import receipts
-from .._state.changes import Wanted
 from .._state.receipts import Receipt
+from .._state.wanted import ChangeDict, Wanted
+from .component import HostComponent
 from .transaction import now, transaction
 
 
-def update(session: Session, component: str, proof: Proof, work: Callable[[Receipt], None]) -> dict[str, Any]:
+class ListPayload(TypedDict):
+    receipt: str
+    change: ChangeDict
+
+
+class ListedPackage(TypedDict):
+    version: str | None
+    ours: bool
+
+
+class ListDetails(TypedDict):
+    packages: dict[str, ListedPackage]
+
+
+def update(session: Session, component: str, host_component: HostComponent, work: Callable[[Receipt], None]) -> Result:
     """`work` changes the host, and the receipt's `inputs` and `details["packages"]`, which are both by package."""
-    path = receipts.path_of(session.prefix, session.data["receipt"])
+    path = receipts.path_of(session.prefix, session.payload(ListPayload)["receipt"])
     with transaction(session) as current:
-        receipt = receipts.read(path) or Receipt(path.stem, component, "", "/", False, proof.name)
-        receipt.details.setdefault("packages", {})
+        receipt = receipts.read(path) or Receipt(path.stem, component, "", "/", False, host_component.name)
+        receipt.details = {"packages": {}, **receipt.details}
         work(receipt)
         receipt.inputs, receipt.details = redact([receipt.inputs, receipt.details], session.secrets)
         receipt.version, receipt.installed_at = summary(len(receipt.inputs)), now()
@@ -29,7 +44,7 @@ def update(session: Session, component: str, proof: Proof, work: Callable[[Recei
             receipts.write(path, receipt)
         else:
             remove(path)
-        change = session.data["change"]
+        change = session.payload(ListPayload)["change"]
         if change["action"] != "repair":  # Unrecorded, a rollback would take back the change before this one.
             current.record_switch(Wanted(receipt.id, component, None), change["from"], change["to"])
     return {"changed": True, "changes": [change], **receipt.details, "path": None, "version": None}
@@ -46,7 +61,7 @@ def changing(
     path = receipts.path_of(session.prefix, receipt.id)
     stored, before = receipts.read(path), present()
     for name in names:
-        known = receipt.details["packages"].setdefault(name, {"version": None, "ours": False})
+        known = receipt.details_as(ListDetails)["packages"].setdefault(name, {"version": None, "ours": False})
         known["ours"] = known["ours"] or name not in before
     noted = copy.copy(receipt)
     noted.inputs = {name: text for name, text in receipt.inputs.items() if name not in names}
@@ -62,10 +77,3 @@ def changing(
 
 def summary(count: int) -> str:
     return f"{count} package" + "s" * (count != 1)
-
-
-def declared(session: Session, receipt: Receipt) -> list[str]:
-    """The packages to verify: those that the inventory still declares or, if it has none, all."""
-    wanted = (each for each in session.data.get("declared", ()) if each["id"] == receipt.id)
-    names = {name for each in wanted for name in each["inputs"]}
-    return [name for name in receipt.inputs if name in names or not names]

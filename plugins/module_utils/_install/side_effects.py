@@ -5,18 +5,19 @@ from __future__ import annotations
 import glob
 import os
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Iterable
 
 from .._base.files import read_link, read_text, remove, write_link, write_text
+from .._state.ledger import SideEffects
 
 
-def snapshot(patterns: Iterable[str], folder: Path) -> dict[str, Any]:
+def snapshot(patterns: Iterable[str], folder: Path) -> SideEffects:
     """Notes the links and small files that match `patterns`, before an installer fills `folder`."""
     patterns = list(patterns)
     return {"patterns": patterns, "folder": str(folder), "before": _look(patterns)}
 
 
-def undo(note: dict[str, Any]) -> None:
+def undo(note: SideEffects) -> None:
     """Only what names the installer's folder, or is gone, is touched: the rest may be someone's later work."""
     now = _look(note["patterns"])
     for name in {*now, *note["before"]}:

@@ -11,11 +11,11 @@ from typing import Iterable, Iterator
 from .._base.errors import StackError
 from .._base.files import locked, remove, remove_abandoned, write_text
 from .._runtime.session import Session
-from .._state import generated, snapshot
+from .._state import generated
 from .._state import login as _login
-from .._state.changes import Wanted
-from .._state.ledger import Ledger
-from .._state.receipts import read_all
+from .._state.ledger import Ledger, Switch
+from .._state.receipts import PREVIOUS, STAGED, read_all
+from .._state.wanted import Wanted
 from .._tools import pip_leftovers
 from . import side_effects
 
@@ -25,17 +25,17 @@ class Transaction:
         self.session = session
         self.prefix = session.prefix
         self.ledger = Ledger.read(self.prefix)
-        self.system_wide = snapshot.effective_system_wide(self.prefix, self.ledger, session.params.get("system_wide"))
-
-    def state(self) -> snapshot.State:
-        return snapshot.read(self.prefix, self.system_wide, self.session.params.get("login"))
+        self.system_wide = self.ledger.is_system_wide(self.prefix, session.params.get("system_wide"))
 
     def save(self) -> None:
         self.ledger.write(self.prefix)
 
-    def record_switch(self, wanted: Wanted, before: str | None, after: str | None) -> None:
-        entry = {"run": self.session.run_id, "time": now(), "id": wanted.id, "component": wanted.component}
-        self.ledger.history.append({**entry, "from": before, "to": after})
+    def record_switch(self, wanted: Wanted, before: str | None, after: str | None, replaced: str = "") -> None:
+        entry: Switch = {"run": self.session.run_id, "time": now(), "id": wanted.id, "component": wanted.component}
+        entry["from"], entry["to"] = before, after
+        if replaced:
+            entry["replaced"] = replaced
+        self.ledger.history.append(entry)
         self.save()
 
     def keep_aside(self, name: str) -> Path:
@@ -78,7 +78,8 @@ class Transaction:
 
     def collect_garbage(self) -> None:
         """Deletes store folders that no receipt and no link names, and half-written files."""
-        in_use = {os.path.basename(receipt.path) for receipt in read_all(self.prefix).values()}
+        kept = (each for folder in ("", STAGED, PREVIOUS) for each in read_all(self.prefix, folder).values())
+        in_use = {os.path.basename(receipt.path) for receipt in kept}
         in_use.update(self.prefix.linked_folder(name) or "" for name in os.listdir(self.prefix.path))
         for folder in self.prefix.store.glob("*"):
             if folder.name not in in_use:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ssl
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Mapping
 
 from .._base.files import read_text, sha256_data, write_text
+from .._base.options import Args
 
 _CA_VARIABLES = (
     "SSL_CERT_FILE",
@@ -30,9 +31,7 @@ def addresses(url: str, mirrors: Mapping[str, list[str]] | None) -> list[str]:
     return [mirror + url[len(origin) :] for mirror in mirrors[origin]] or [url]
 
 
-def environment(
-    base: Mapping[str, str], params: Mapping[str, Any], ca_text: str | None, folder: Path
-) -> dict[str, str]:
+def environment(base: Mapping[str, str], params: Args, ca_text: str | None, folder: Path) -> dict[str, str]:
     """`base` with the network settings in the variables that pip, conda, git, apt and dnf read."""
     env = dict(base)
     proxy = params.get("proxy") or {}

@@ -10,7 +10,7 @@ from typing import Mapping, Sequence
 from urllib.parse import unquote, urlsplit
 
 from .._base.errors import StackError
-from .._base.process import ask
+from .._base.process import query
 
 NAMES = ("index-url", "extra-index-url", "find-links", "no-index", "cert", "proxy")
 # A Python without pip still has the wheel that its venvs get theirs from.
@@ -25,7 +25,7 @@ runpy.run_module("pip", run_name="__main__")
 
 def pip_settings(python: str, env: Mapping[str, str], names: Sequence[str] = NAMES) -> dict[str, str]:
     def pip(*arguments: str) -> str:
-        return ask([python, "-I", "-c", RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
+        return query([python, "-I", "-c", RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
 
     listed = dict(re.findall(r"^(\S+?)=(['\"].*['\"])$", pip("config", "list"), re.MULTILINE))
     settings = {}

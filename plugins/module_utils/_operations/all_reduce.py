@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, Mapping, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
 from .._base.errors import StackError
-from .._base.process import ask
+from .._base.options import Args
+from .._base.process import query
 from .._runtime.checks import Check, passed
 from .._runtime.session import Session, command_error
 
@@ -71,7 +72,7 @@ def judge(found: Measurement, gpus: int, hosts: int, floor: float) -> str:
 
 
 def _measure(session: Session, name: str, launcher: list[str], gpus: int, hosts: int, floor: float) -> Check:
-    options: Mapping[str, Any] = session.params["all_reduce"]
+    options: Args = session.params["all_reduce"]
     env = session.stack_env()
     program = session.which(os.path.expanduser(options["program"]), env)
     if not program:
@@ -97,7 +98,7 @@ def _mpiexec(session: Session) -> list[str]:
     if not program:
         remedy = "Declare gpufleet_mpi, or set gpufleet_launcher to an srun command."
         raise StackError("program-missing", "This host has no mpiexec to start the all-reduce on other hosts.", remedy)
-    if not re.search(r"Open ?(MPI|RTE)", ask([program, "--version"], env).output):
+    if not re.search(r"Open ?(MPI|RTE)", query([program, "--version"], env).output):
         return [program, "-ppn", "1"]  # MPICH passes the whole environment on.
     exported = [name for name in env if name in ("PATH", "LD_LIBRARY_PATH") or name.startswith(("NCCL_", "RCCL_"))]
     return [program, "--allow-run-as-root", "--bind-to", "none", *(word for name in exported for word in ("-x", name))]

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._base import options
 from .._base.jobs import Job, folder_of_jobs
-from .._build.spec import normal_name
+from .._base.names import normal_name
+from .._runtime.call import Result
 from .._runtime.session import Session
 
 OPTIONS: options.Options = {**options.HOST, "name": {"type": "str"}}
 
 
-def run(session: Session) -> dict[str, Any]:
+def run(session: Session) -> Result:
     wanted = session.params["name"] and normal_name(session.params["name"])
     cancelled = []
     for job in map(Job, sorted(folder_of_jobs(session.work_dir).glob("*"))):

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._base import options
 from .._install.transaction import transaction
+from .._runtime.call import Result
 from .._runtime.session import Session
-from .._state import snapshot
-from .._state.changes import decide_environment
+from .._state import receipts
+from .._state.environment_files import decide_environment, outdated_files
+from .._state.ledger import Ledger
 
 OPTIONS: options.Options = {**options.HOST, "system_wide": {"type": "bool"}, "login": {"type": "bool"}}
 
 
-def run(session: Session) -> dict[str, Any]:
-    change = decide_environment(snapshot.read(session.prefix, session.params["system_wide"], session.params["login"]))
+def run(session: Session) -> Result:
+    prefix, ledger = session.prefix, Ledger.read(session.prefix)
+    system_wide = ledger.is_system_wide(prefix, session.params["system_wide"])
+    outdated = outdated_files(prefix, receipts.read_all(prefix).values(), system_wide, session.params["login"])
+    change = decide_environment(ledger.unfinished, outdated)
     if change:
         with transaction(session):
             session.log.note(change.reason)

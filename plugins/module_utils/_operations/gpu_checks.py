@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Callable, Iterator, Mapping
+from typing import Callable, Iterator, Mapping
 
 from .._base import options
 from .._base.errors import StackError
 from .._base.fleet_options import GPU_CHECKS
-from .._base.process import ask
+from .._base.process import query
 from .._facts import driver_status
 from .._facts import gpus as _gpus
+from .._facts.driver_status import module_of
 from .._runtime import current_platform, findings
+from .._runtime.call import Result
 from .._runtime.checks import Check, passed, skipped
 from .._runtime.session import Session
 from . import all_reduce
@@ -36,15 +38,16 @@ def of_host(session: Session) -> Iterator[findings.Finding]:
         )
         return
     floor = (params["all_reduce"] or {}).get("min_bandwidth")
-    if status["nvidia"]["loaded"]:
-        yield from _attempt("driver", lambda: _agreement(session, status["nvidia"]["loaded"]))
-    if params["gpu_count"] is not None or (status["record"].get("version") and status[vendor]["loaded"]):
+    loaded = status["nvidia"]["loaded"]
+    if loaded:
+        yield from _attempt("driver", lambda: _agreement(session, loaded))
+    if params["gpu_count"] is not None or (status["record"].get("version") and module_of(status, vendor)["loaded"]):
         yield from _attempt("count", lambda: _count(session, vendor))
     if floor is not None:
         yield from _attempt("all-reduce", lambda: _within(session))
 
 
-def across_hosts(session: Session) -> dict[str, Any]:
+def across_hosts(session: Session) -> Result:
     name, nodes = "all-reduce across hosts", session.params["nodes"]
     why_not = "there is no other host to reduce with" if len(nodes) < 2 else _why_not(session, 1)
     checks = _attempt(
@@ -74,7 +77,7 @@ def _wanted(session: Session) -> int:
 def _agreement(session: Session, loaded: str) -> Check:
     env = session.stack_env()
     listed, complaint = _gpus.nvidia_smi(env)
-    complaint, loading = complaint or "", ask([sys.executable, "-c", _FIND_LIBCUDA], env)
+    complaint, loading = complaint or "", query([sys.executable, "-c", _FIND_LIBCUDA], env)
     mapped = re.search(r"/\S*/libcuda\.so\S*", loading.output)
     library = mapped.group() if mapped and not loading.status else ""
     version = re.search(r"\.so\.(\d{3,}\.[\d.]+)$", library)

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 import shutil
 import sys
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, TypedDict
 
 from .._base import options, trust
-from .._base.errors import StackError
-from .._base.files import read_text
+from .._base.errors import Problem, StackError
+from .._base.options import Args
 from .._base.prefix import Prefix, host_path, work_dir
-from .._base.process import ask
+from .._base.process import query
 from .._base.redact import redact
-from .._facts import cuda_toolkits, gpus, interpreters, resources, site_environment, torch_builds
-from .._facts.mounts import folder_identity
-from .._facts.package_query import manager_name
+from .._facts import cuda_toolkits, driver_status, gpus, interpreters, mounts, resources, site_environment, torch_builds
+from .._facts.driver_status import DriverStatus
+from .._facts.gpus import Gpu
+from .._facts.host import OperatingSystem, glibc, in_container, operating_system
+from .._facts.interpreters import Python
 from .._facts.platforms import discovery, topology
+from .._facts.platforms.description import PlatformDict
 from .._state import snapshot
 
 OPTIONS: options.Options = {
@@ -28,10 +30,73 @@ OPTIONS: options.Options = {
     "login": {"type": "bool"},
     "deep": {"type": "bool", "default": False},
 }
+_NVSWITCH = ("nvidia", "0680")
 _PROGRAMS = ("git", "git-lfs", "make", "cmake", "ninja", "ccache", "zstd", "xz", "patch")
 
 
-def probe(params: Mapping[str, Any], questions: Mapping[str, Any]) -> dict[str, Any]:
+class PathFacts(TypedDict):
+    path: str
+    real_path: str
+    exists: bool
+    writable: bool
+    free: int
+    device: int
+    noexec: bool
+
+
+class PrefixFacts(PathFacts):
+    identity: str
+    identities: list[str]
+
+
+class PythonFacts(Python):
+    torch_build: dict[str, Any] | None
+
+
+class CommandOutput(TypedDict):
+    status: int
+    output: str
+
+
+class RunningDriver(TypedDict):
+    version: str
+    problem: str | None
+
+
+class Facts(TypedDict):
+    os: OperatingSystem
+    hostname: str
+    kernel: str
+    arch: str
+    glibc: str | None
+    root: bool
+    container: bool
+    gpus: list[Gpu]
+    nvswitches: int
+    infiniband: list[str]
+    gpudirect: bool
+    driver: RunningDriver | None
+    driver_status: DriverStatus
+    memory: dict[str, int | None]
+    cpus: int
+    compilers: dict[str, str]
+    programs: dict[str, str | None]
+    python: str
+    pythons: list[dict[str, str]]
+    conda: str | None
+    toolkits: list[cuda_toolkits.Toolkit]
+    platforms: list[PlatformDict]
+    prefix: PrefixFacts
+    work_dir: PathFacts
+    stack: snapshot.State
+    paths: dict[str, PathFacts]
+    interpreters: dict[str, PythonFacts | None]
+    stack_python: PythonFacts | None
+    commands: dict[str, CommandOutput]
+    problems: list[Problem]
+
+
+def probe(params: Args, questions: Mapping[str, Any]) -> Facts:
     """`questions` adds what the declared stack needs to know; the keys are those of the planner's `Questions`."""
     problems = []
     own = [params["environment_scripts"], params["environment_modules"]]
@@ -51,12 +116,26 @@ def probe(params: Mapping[str, Any], questions: Mapping[str, Any]) -> dict[str, 
     named = [*questions.get("toolkits", ()), *declared]
     toolkits = cuda_toolkits.find_all(env, [*named, *adopted])
     in_use = [each["inputs"].get("platform_path") for each in stack["receipts"].values() if each["active"]]
-    python = stack["receipts"].get("python", {}).get("details", {}).get("python")
-    hardware = gpus.survey(env)
-    topology.add_targets(hardware["gpus"])
+    python = str(stack["receipts"]["python"]["details"]["python"]) if "python" in stack["receipts"] else None
+    listed, complaint = gpus.nvidia_smi(env)
+    found_gpus, status, system = gpus.find_all(listed), driver_status.read(), os.uname()
+    topology.add_targets(found_gpus)
+    driver = status["nvidia"]["loaded"] or (listed[0]["driver"] if listed else None)
+    identities = mounts.identities(prefix)
     return {
-        **_system(),
-        **hardware,
+        "os": operating_system(),
+        "hostname": system.nodename,
+        "kernel": system.release,
+        "arch": system.machine,
+        "glibc": glibc(),
+        "root": os.geteuid() == 0,
+        "container": in_container(),
+        "gpus": found_gpus,
+        "nvswitches": sum((each["vendor"], each["class"]) == _NVSWITCH for each in gpus.pci_devices()),
+        "infiniband": sorted(map(os.path.basename, glob.glob("/sys/class/infiniband/*"))),
+        "gpudirect": any(os.path.isdir(f"/sys/module/{name}") for name in ("nvidia_peermem", "nv_peer_mem")),
+        "driver": {"version": driver, "problem": complaint} if driver else None,
+        "driver_status": status,
         "memory": resources.memory(),
         "cpus": resources.cpus(),
         "compilers": _compilers(env, questions.get("compilers", ())),
@@ -65,19 +144,21 @@ def probe(params: Mapping[str, Any], questions: Mapping[str, Any]) -> dict[str, 
         "pythons": interpreters.find_all(env),
         "conda": interpreters.find_conda(env),
         "toolkits": toolkits,
-        "platforms": list(map(vars, dict.fromkeys([*loaded, *discovery.find_all(env, named, toolkits, in_use)]))),
-        "prefix": {**describe_path(prefix.path, prefix.home), "identity": folder_identity(str(prefix.path))},
+        "platforms": [
+            each.to_dict() for each in dict.fromkeys([*loaded, *discovery.find_all(env, named, toolkits, in_use)])
+        ],
+        "prefix": {**describe_path(prefix.path, prefix.home), "identity": identities[0], "identities": identities},
         "work_dir": describe_path(work),
         "stack": stack,
         "paths": {path: describe_path(host_path(path)) for path in (*questions.get("paths", ()), *declared)},
         "interpreters": {name: _with_torch(interpreters.choose(name, env)) for name in questions.get("pythons", ())},
         "stack_python": _with_torch(interpreters.describe(python, env)) if python else None,
-        "commands": redact({name: ask(argv, env)._asdict() for name, argv in questions.get("commands", {}).items()}),
+        "commands": redact({name: query(argv, env)._asdict() for name, argv in questions.get("commands", {}).items()}),
         "problems": problems,
     }
 
 
-def describe_path(path: Path, inner: Path | None = None) -> dict[str, Any]:
+def describe_path(path: Path, inner: Path | None = None) -> PathFacts:
     """A path that may not exist yet is judged by its nearest parent that does."""
     nearest = next(each for each in (path, *path.parents) if os.path.exists(each))
     disk = os.statvfs(nearest)
@@ -93,42 +174,9 @@ def describe_path(path: Path, inner: Path | None = None) -> dict[str, Any]:
     }
 
 
-def _with_torch(python: dict[str, Any] | None) -> dict[str, Any] | None:
-    torch = python and torch_builds.installed(python["torch"])
-    return python and {**python, "torch_build": torch and vars(torch)}
-
-
-def _system() -> dict[str, Any]:
-    release = dict(re.findall(r'^(\w+)="?(.*?)"?$', read_text("/etc/os-release") or "", re.MULTILINE))
-    try:
-        glibc = (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2] or None
-    except (OSError, ValueError):
-        glibc = None
-    system = os.uname()
-    return {
-        "os": {
-            "id": release.get("ID"),
-            "version": release.get("VERSION_ID"),
-            "codename": release.get("VERSION_CODENAME"),
-            "name": release.get("PRETTY_NAME"),
-            "package_manager": manager_name(),
-        },
-        "hostname": system.nodename,
-        "kernel": system.release,
-        "arch": system.machine,
-        "glibc": glibc,
-        "root": os.geteuid() == 0,
-        "container": _in_container(),
-    }
-
-
-def _in_container() -> bool:
-    if any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d"))):
-        return True
-    overlay_root = re.search(r"^\S+ / overlay ", read_text("/proc/mounts") or "", re.MULTILINE)
-    init = (read_text("/proc/1/comm") or "systemd").strip()
-    # Diskless nodes have an overlay root too, but a real init.
-    return bool(overlay_root and init not in ("systemd", "init")) or "KUBERNETES_SERVICE_HOST" in os.environ
+def _with_torch(python: Python | None) -> PythonFacts | None:
+    torch = torch_builds.installed(python["torch"]) if python else None
+    return {**python, "torch_build": vars(torch) if torch else None} if python else None
 
 
 def _compilers(env: Mapping[str, str], also: list[str]) -> dict[str, str]:
@@ -141,7 +189,7 @@ def _compilers(env: Mapping[str, str], also: list[str]) -> dict[str, str]:
         if program:
             identity = os.path.realpath(program)
             if identity not in known or "ccache" in identity:
-                done = ask([program, "-dumpfullversion", "-dumpversion"], env)
+                done = query([program, "-dumpfullversion", "-dumpversion"], env)
                 known[identity] = "" if done.status else done.output.strip()
             if known[identity]:
                 versions[name] = known[identity]

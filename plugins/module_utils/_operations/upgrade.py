@@ -1,4 +1,4 @@
-"""A host's part in a rolling upgrade: who shares its prefix, how far it has come, and when it is idle."""
+"""A host's part in a rolling upgrade: who has used its prefix, how far it has come, and when it is idle."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import Callable, TypedDict
 
 from .._base import options
 from .._base.errors import StackError
 from .._base.files import locked, read_document, remove, sha256_data, write_text
 from .._base.fleet_options import UPGRADE
+from .._base.options import Args
 from .._facts import driver_status, gpus
+from .._runtime.call import Result
 from .._runtime.session import Session
 
 PHASES = ("enrol", "order", "drain", "switch", "roll_back", "resume", "report")
@@ -27,9 +29,22 @@ _CHECK_TIMEOUT = 3600
 _KUBELETS = ("/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/pods")
 
 
-def run(session: Session) -> dict[str, Any]:
-    operations = {"enrol": _enrol, "begin": _begin, "wait": _wait, "check": _check, "finish": _finish}
-    return {"changed": False, **(operations[session.data["do"]](session) or {})}
+class Payload(TypedDict, total=False):
+    do: str
+    host: str
+    pending: bool
+    seconds: int
+
+
+def run(session: Session) -> Result:
+    operations: dict[str, Callable[[Session], Result | None]] = {
+        "enrol": _enrol,
+        "begin": _begin,
+        "wait": _wait,
+        "check": _check,
+        "finish": _finish,
+    }
+    return {"changed": False, **(operations[session.payload(Payload)["do"]](session) or {})}
 
 
 def _folder(session: Session) -> Path:
@@ -38,48 +53,49 @@ def _folder(session: Session) -> Path:
 
 def _journal(session: Session) -> Path:
     """Exists from just before the host is drained until it is back in service."""
-    return _folder(session) / f"host-{sha256_data(session.data['host'])[:16]}.json"
+    return _folder(session) / f"host-{sha256_data(session.payload(Payload)['host'])[:16]}.json"
 
 
-def _enrol(session: Session) -> dict[str, Any]:
-    """Hosts share a prefix if they find each other's writing in it. Nothing else is sure, as images are cloned."""
-    host, path = session.data["host"], _folder(session) / "sharers.json"
+def _enrol(session: Session) -> Result:
+    """The prefix remembers its hosts, so that a later upgrade knows of those that it does not reach."""
+    host, path = session.payload(Payload)["host"], _folder(session) / "sharers.json"
     unfinished = _journal(session).exists()
-    writes = (session.data["pending"] or unfinished) and not session.check_mode
+    writes = (session.payload(Payload)["pending"] or unfinished) and not session.check_mode
     with locked(session.prefix.lock, session.progress) if writes else contextlib.nullcontext():
-        known = read_document(path, _FORMAT) or {"run": None, "first": host, "hosts": []}
+        known = read_document(path, _FORMAT) or {"hosts": []}
         if writes:
-            known.update(first=known["first"] if known["run"] == session.run_id else host, run=session.run_id)
             known.update(format=_FORMAT, hosts=sorted({*known["hosts"], host}))
             write_text(path, json.dumps(known) + "\n")
     return {
         "unfinished": unfinished,
-        "prefix_key": known["first"],
         "sharers": known["hosts"],
         "sharers_file": str(path),
         "kubelet": any(map(os.path.exists, _KUBELETS)),
     }
 
 
-def _begin(session: Session) -> dict[str, Any]:
+def _begin(session: Session) -> Result:
     """The way back stays that of the first attempt, however many runs the upgrade takes."""
     journal = read_document(_journal(session), _FORMAT) or {"runs": [], "driver": _driver()}
     runs = list(dict.fromkeys([*journal["runs"], session.run_id]))  # A call is repeated if its connection drops.
-    journal.update(format=_FORMAT, host=session.data["host"], runs=runs)
+    journal.update(format=_FORMAT, host=session.payload(Payload)["host"], runs=runs)
     write_text(_journal(session), json.dumps(journal) + "\n")
     return {"runs": journal["runs"], "driver": journal["driver"]}
 
 
-def _driver() -> dict[str, Any] | None:
+def _driver() -> Args | None:
     """The options that bring the present driver back, if gpufleet installed it."""
     record = driver_status.read_record()
     if not record.get("complete") or record["adopted"]:
         return None
-    return {**record["declared"], **{name: record[name] for name in ("version", "method", "modules", "origin")}}
+    return {
+        **record["declared"],
+        **{name: value for name, value in record.items() if name in ("version", "method", "modules", "origin")},
+    }
 
 
 def _wait(session: Session) -> None:
-    deadline = time.monotonic() + session.data["seconds"]
+    deadline = time.monotonic() + session.payload(Payload)["seconds"]
     while holders := gpus.holders(session.env):
         if time.monotonic() > deadline:
             message = f"A GPU was still in use by {', '.join(holders)}."

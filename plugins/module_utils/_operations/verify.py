@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import os
 from functools import partial
-from typing import Any, Iterable, Iterator, Mapping, NoReturn
+from typing import Iterator, NoReturn, TypedDict
 
 from .._base import options
 from .._base.errors import StackError
 from .._base.fleet_options import GPU_CHECKS
+from .._components import registry
 from .._facts import gpus
 from .._runtime import findings
-from .._runtime.checks import Check, Proof, passed, skipped
+from .._runtime.call import Result
+from .._runtime.checks import Check, passed, skipped
 from .._runtime.session import Session
 from .._state import snapshot
-from .._state.changes import Wanted, decide, decide_environment
+from .._state.changes import decide
+from .._state.environment_files import decide_environment
 from .._state.receipts import Receipt, read_all
+from .._state.wanted import Wanted
 from . import gpu_checks
 
 OPTIONS: options.Options = {
@@ -30,25 +34,28 @@ _APPLY = "Run gpufleet apply."
 _REPAIR = "Run gpufleet apply, which repairs it. If only --deep finds a file, touch that first."
 
 
-def run(session: Session, proofs: Iterable[Proof]) -> dict[str, Any]:
+class Payload(TypedDict):
+    declared_only: bool
+
+
+def run(session: Session) -> Result:
     state = snapshot.read(session.prefix, deep=session.params["deep"])
     receipts = read_all(session.prefix)
-    declared = [Wanted(**wanted) for wanted in session.data["declared"]]
-    by_name = {proof.name: proof for proof in proofs}
+    declared = [Wanted(**wanted) for wanted in session.call["declared"]]
     found: list[findings.Finding] = []
     for wanted in declared:
         found += findings.of(wanted.component, "declared", partial(_declared, wanted, state))
     named = {wanted.id for wanted in declared}
     for receipt in receipts.values():
         summary = state["receipts"][receipt.id]
-        if receipt.id in named or (summary["active"] and not session.data["declared_only"]):
+        if receipt.id in named or (summary["active"] and not session.payload(Payload)["declared_only"]):
             found += findings.of(receipt.component, "files", partial(_files, receipt, summary))
-            found += findings.of(receipt.component, "proof", partial(_proof, session, receipt, by_name))
+            found += findings.of(receipt.component, "proof", partial(_proof, session, receipt))
     if not found:
         found += findings.of("environment", "installed", partial(_nothing_installed, session))
     found += findings.of("environment", "files", partial(_environment, state))
     only = session.params["components"]
-    if "gpus" in (only or ()) or not (only or session.data["declared_only"]):
+    if "gpus" in (only or ()) or not (only or session.payload(Payload)["declared_only"]):
         found += gpu_checks.of_host(session)
     return {
         "changed": False,
@@ -74,20 +81,21 @@ def _declared(wanted: Wanted, state: snapshot.State) -> Iterator[Check]:
         yield passed("declared", state["receipts"][wanted.id]["version"] if wanted.present else "absent")
 
 
-def _files(receipt: Receipt, summary: Mapping[str, Any]) -> Iterator[Check]:
+def _files(receipt: Receipt, summary: snapshot.ReceiptSummary) -> Iterator[Check]:
     if summary["drift"]:
         message = f"{summary['drift_count']} of its files drifted: {'; '.join(summary['drift'])}."
         raise StackError("verify-failed", message, _REPAIR)
     yield passed("files", f"{len(receipt.files)} files as recorded")
 
 
-def _proof(session: Session, receipt: Receipt, proofs: Mapping[str, Proof]) -> Iterator[Check]:
-    if receipt.proof not in proofs:
-        yield skipped("proof", f"this gpufleet does not know the proof {receipt.proof!r}")
-    elif session.check_mode:
+def _proof(session: Session, receipt: Receipt) -> Iterator[Check]:
+    if receipt.proof not in registry.COMPONENTS:
+        message = f"It cannot be proved, since the registry of components has no {receipt.proof!r}."
+        raise StackError("verify-failed", message, "Verify with the gpufleet that installed it, or a later one.")
+    if session.check_mode:
         yield skipped("proof", "check mode compiles and runs nothing")
     else:
-        yield from proofs[receipt.proof].run(session, receipt)
+        yield from registry.COMPONENTS[receipt.proof].prove(session, receipt)
 
 
 def _nothing_installed(session: Session) -> NoReturn:
@@ -96,7 +104,7 @@ def _nothing_installed(session: Session) -> NoReturn:
 
 
 def _environment(state: snapshot.State) -> Iterator[Check]:
-    outdated = decide_environment(state)
+    outdated = decide_environment(state["unfinished"], state["outdated"])
     if outdated:
         raise StackError("verify-failed", f"{outdated.reason}.", _APPLY)
     yield passed("files", "current")

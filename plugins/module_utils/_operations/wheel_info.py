@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from .._base import options
 from .._base.prefix import host_path
 from .._inspect import report
 from .._inspect import requirement as _requirement
+from .._runtime.call import Result
 from .._runtime.session import Session
 from .._tools import pip
 
@@ -24,7 +24,7 @@ OPTIONS: options.Options = {
 }
 
 
-def on_host(session: Session) -> dict[str, Any]:
+def on_host(session: Session) -> Result:
     params = session.params
     if params["path"]:
         return {"report": report.inspect(str(host_path(params["path"])))}

@@ -8,7 +8,7 @@ import posixpath
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple
+from typing import Iterator, Mapping, NamedTuple, TypedDict
 
 from .._base import trust
 from .._base.errors import StackError
@@ -16,24 +16,30 @@ from .._base.files import remove, sha256_file
 from .._base.prefix import host_path
 from .._net.download import DownloadCache, checksum_error, file_name
 from .._net.network import addresses
+from .call import Artifact
 from .session import Session
 
 _DELIVERY_TRIES = 3
 
 
-class Artifact(NamedTuple):
-    source: str
-    sha256: str | None
-    place: str
-    """Where `source` is: `url`, `controller` or `host`."""
+class FileRequest(TypedDict):
+    cache: str
+    attempt: int
 
-    def sibling(self, relative: str, sha256: str) -> Artifact:
-        """A file that this one, a manifest, names by its path from the manifest's folder."""
-        if posixpath.normpath(relative).startswith(("..", "/")):
-            raise StackError(
-                "download-corrupt", f"{file_name(self.source)} names a file outside its folder: {relative}."
-            )
-        return Artifact(f"{self.source.rpartition('/')[0]}/{relative}", sha256.lower(), self.place)
+
+class ArtifactRequest(FileRequest):
+    name: str
+    relative: str | None
+    sha256: str
+
+
+def sibling(manifest: Artifact, relative: str, sha256: str) -> Artifact:
+    """A file that a manifest names by its path from the manifest's folder."""
+    if posixpath.normpath(relative).startswith(("..", "/")):
+        raise StackError(
+            "download-corrupt", f"{file_name(manifest.source)} names a file outside its folder: {relative}."
+        )
+    return Artifact(f"{manifest.source.rpartition('/')[0]}/{relative}", sha256.lower(), manifest.place)
 
 
 class File(NamedTuple):
@@ -43,9 +49,9 @@ class File(NamedTuple):
 
 def obtain(session: Session, name: str, relative: str | None = None, sha256: str = "") -> File:
     """The artifact that the resolver declared as `name` or, with `relative`, a sibling of it."""
-    artifact = Artifact(*session.data["artifacts"][name])
+    artifact = Artifact(*session.call["artifacts"][name])
     if relative:
-        artifact = artifact.sibling(relative, sha256)
+        artifact = sibling(artifact, relative, sha256)
     if artifact.place == "host":
         return _checked(session, host_path(artifact.source), artifact.sha256)
     cache = _cache(session)
@@ -53,7 +59,7 @@ def obtain(session: Session, name: str, relative: str | None = None, sha256: str
     if cached:
         return File(cached, cached.parent.name)
     request = {"kind": "artifact", "name": name, "relative": relative, "sha256": sha256}
-    route = session.context["download"]
+    route = session.call["download"]
     if artifact.place == "url" and route in ("host", "host-first"):
         try:
             return _download(session, artifact)
@@ -64,7 +70,7 @@ def obtain(session: Session, name: str, relative: str | None = None, sha256: str
     return receive(session, request) or _download(session, artifact)
 
 
-def receive(session: Session, request: dict[str, Any]) -> File | None:
+def receive(session: Session, request: Mapping[str, object]) -> File | None:
     """A file from the controller. None if the controller has none to give."""
     cache = _cache(session)
     cache.incoming.mkdir(parents=True, exist_ok=True)
@@ -94,7 +100,7 @@ def using(session: Session, name: str) -> Iterator[File]:
     try:
         yield file
     except StackError:
-        _cache(session).forget(session.data["artifacts"][name][0])
+        _cache(session).forget(session.call["artifacts"][name][0])
         raise
 
 
@@ -113,7 +119,7 @@ def _checked(session: Session, path: Path, expected: str | None) -> File:
     if not path.is_file():
         raise StackError("source-missing", f"There is no file {path} on this host.", "Correct the path.")
     private = path
-    if trust.weakness(path) and not session.context.get("trusting"):
+    if trust.weakness(path) and not session.call.get("trusting"):
         # Otherwise it could be replaced between being checked and being used.
         private = Path(shutil.copy(path, tempfile.mkdtemp(dir=session.env["TMPDIR"])))
     actual = sha256_file(private)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, Iterable, NamedTuple
+from typing import NamedTuple
 
 from .._state.receipts import Receipt
 from .session import Session
@@ -15,11 +15,11 @@ class Check(NamedTuple):
     detail: str
 
 
-class Proof(NamedTuple):
-    """Shows that an installation works. `run` yields its checks, and raises StackError at the first that fails."""
-
-    name: str
-    run: Callable[[Session, Receipt], Iterable[Check]]
+def declared_packages(session: Session, receipt: Receipt) -> list[str]:
+    """The packages to verify: those that the inventory still declares or, if it has none, all."""
+    wanted = (each for each in session.call.get("declared", ()) if each["id"] == receipt.id)
+    names = {name for each in wanted for name in each["inputs"]}
+    return [name for name in receipt.inputs if name in names or not names]
 
 
 def passed(name: str, detail: str) -> Check:

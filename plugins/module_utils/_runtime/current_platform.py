@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
 from .._facts import gpus as _gpus
-from .._facts.platforms import discovery, topology
+from .._facts.gpus import Gpu
+from .._facts.platforms import choice, discovery, topology
 from .._facts.platforms.description import Platform
 from .session import Session
 
 
-def gpus(env: Mapping[str, str]) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = _gpus.survey(env)["gpus"]
+def gpus(env: Mapping[str, str]) -> list[Gpu]:
+    found = _gpus.find_all(_gpus.nvidia_smi(env)[0])
     topology.add_targets(found)
     return found
 
 
 def find(session: Session, home: str | None = None, targets: Sequence[str] | None = None) -> Platform | None:
     """The one in `home`, else the declared one, else the stack's, else the host's. Raises if a named one is missing."""
-    declared = {"path": home} if home else dict(session.params.get("platform") or {})
-    if declared.get("path"):
-        declared["path"] = discovery.real_path(declared["path"])
+    declared = choice.declared_platform(session.params, home, discovery.real_path)
     env = session.stack_env()
     found = discovery.find_all(env, [declared.get("path")])
     several_kinds = len({platform.kind for platform in found}) > 1
-    return discovery.choose(found, declared, gpus(env) if several_kinds else (), targets)
+    return choice.choose(found, declared, gpus(env) if several_kinds else (), targets)
 
 
 def vendors_own(session: Session) -> Platform | None:

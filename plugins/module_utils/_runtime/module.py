@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import traceback
-from typing import Any, Callable, Mapping
+from typing import Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -14,35 +14,35 @@ from .._base import trust
 from .._base.errors import StackError, from_os_error
 from .._base.files import remove
 from .._base.jobs import Job, folder_of_jobs
-from .._base.options import CONTEXT
+from .._base.options import CALL, Options
 from .._base.redact import redact
+from .call import Call, Result
 from .session import ControllerNeeded, Session
 
-Operation = Callable[[Session], "dict[str, Any]"]
+Operation = Callable[[Session], Result]
 _POLL_SECONDS = 5
 
 
-def run_module(name: str, options: Mapping[str, Any], operation: Operation) -> None:
+def run_module(name: str, options: Options, operation: Operation) -> None:
     """Runs `operation` detached, and answers with its result, or with its progress if that takes a while."""
-    module = AnsibleModule(argument_spec={**options, **CONTEXT}, supports_check_mode=True)
-    if not module.params["_context"]:
+    module = AnsibleModule(argument_spec={**options, **CALL}, supports_check_mode=True)
+    if not module.params["_call"]:
         module.fail_json(msg=f"Call this module as gpufleet.stack.{name}, so that its action plugin runs first.")
-    context = json.loads(module.params["_context"])
-    # Options with credentials travel in the context, which Ansible never logs or echoes.
-    params = {**{option: module.params[option] for option in options}, **context["concealed"]}
-    session = Session(context.get("title", name), params, context, module.check_mode)
+    call: Call = json.loads(module.params["_call"])
+    params = {**{option: module.params[option] for option in options}, **call["concealed"]}
+    session = Session(call.get("title", name), params, call, module.check_mode)
     os.umask(0o022)
     if module.check_mode:
         module.exit_json(**_outcome(session, operation))
     module.exit_json(**_outcome(session, lambda session: _attend(session, operation)))
 
 
-def _attend(session: Session, operation: Operation) -> dict[str, Any]:
+def _attend(session: Session, operation: Operation) -> Result:
     _claim_folders(session)
-    job = Job(folder_of_jobs(session.work_dir) / session.context["job"])
+    job = Job(folder_of_jobs(session.work_dir) / session.call["job"])
     session.temporary = job.folder / "tmp"
 
-    def work(progress: Callable[[str], None]) -> dict[str, Any]:
+    def work(progress: Callable[[str], None]) -> Result:
         session.progress = progress
         os.chdir("/")
         remove(session.temporary)
@@ -52,22 +52,22 @@ def _attend(session: Session, operation: Operation) -> dict[str, Any]:
             with contextlib.suppress(OSError):
                 remove(session.temporary)
 
-    if not session.context.get("attached"):
+    if not session.call.get("attached"):
         job.start(work)
     return job.wait(_POLL_SECONDS) or {"running": job.status()}
 
 
 def _claim_folders(session: Session) -> None:
     """Made before they are judged, so that nobody can make them between the two."""
-    for folder in [session.work_dir, *([session.prefix.home] if "wanted" in session.context else [])]:
+    for folder in [session.work_dir, *([session.prefix.home] if "wanted" in session.call else [])]:
         folder.mkdir(parents=True, exist_ok=True)
-    if not session.context.get("trusting"):
+    if not session.call.get("trusting"):
         trust.require(session.work_dir, session.prefix.path, session.prefix.home)
 
 
-def _outcome(session: Session, operation: Operation) -> dict[str, Any]:
+def _outcome(session: Session, operation: Operation) -> Result:
     try:
-        result = operation(session)
+        result = dict(operation(session))
     except ControllerNeeded as needed:
         return {"request": needed.request}
     except StackError as error:
@@ -86,7 +86,7 @@ def _outcome(session: Session, operation: Operation) -> dict[str, Any]:
     return redact(result, session.secrets)
 
 
-def _failure(session: Session, error: StackError) -> dict[str, Any]:
+def _failure(session: Session, error: StackError) -> dict[str, object]:
     excerpt = ""
     if not session.check_mode and error.id != trust.PROBLEM:
         with contextlib.suppress(OSError):

@@ -11,21 +11,24 @@ import shlex
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Callable, Iterator, Mapping, Sequence, TypeVar, cast
 
 from .._base import process
 from .._base.errors import DISK_FULL_REMEDY, StackError
 from .._base.files import is_nearly_full, remove, sha256_data
 from .._base.log import Log
+from .._base.options import Args
 from .._base.prefix import Prefix, work_dir
 from .._base.process import Argument, Completed
 from .._base.redact import secrets_in
 from .._facts import site_environment
 from .._net import network
 from .._state import receipts
-from .._state.changes import Wanted
 from .._state.exports import Exports
+from .._state.wanted import Wanted
+from .call import Answer, Call
 
+_Payload = TypeVar("_Payload")
 _BUILD_COUNT = re.compile(r"^\s*\[\s*(\d+/\d+|\d+%)\]", re.MULTILINE)
 # It outranks the warnings of setuptools and CMake, which come first and mention errors too.
 _COMPILERS_ERROR = re.compile(
@@ -37,36 +40,37 @@ _TELLING_LINE = re.compile(r"error|fatal|not found|no such file|cannot|failed", 
 class ControllerNeeded(Exception):
     """Ends this call with a request. The action fulfils it, and calls the module again with the answer."""
 
-    def __init__(self, request: dict[str, Any]) -> None:
+    def __init__(self, request: Mapping[str, object]) -> None:
         super().__init__(request)
         self.request = request
 
 
 class Session:
-    def __init__(self, name: str, params: dict[str, Any], context: dict[str, Any], check_mode: bool = False) -> None:
+    def __init__(self, name: str, params: Args, call: Call, check_mode: bool = False) -> None:
         self.params = params
-        self.context = context
+        self.call = call
         self.check_mode = check_mode
-        self.data: dict[str, Any] = context.get("data", {})
-        """What the module's resolver worked out on the controller."""
-        self.run_id: str = context.get("run", "")
+        self.run_id = call.get("run", "")
         self.prefix = Prefix(params.get("prefix"))
         self.work_dir = work_dir(params.get("work_dir"))
         self.temporary = self.work_dir / "tmp" / f"{os.uname().nodename}-{os.getpid()}"
-        self.secrets = secrets_in([params, self.data])
-        changes_prefix = "wanted" in context
+        self.secrets = secrets_in([params, call.get("payload"), call.get("artifacts")])
+        changes_prefix = "wanted" in call
         self.log = Log(self.prefix.logs if changes_prefix else self.work_dir / "logs", name, self.secrets)
         self.warnings: list[str] = []
         self.progress: Callable[[str], None] = lambda message: None
 
     @property
     def wanted(self) -> Wanted:
-        return Wanted(**self.context["wanted"])
+        return Wanted(**self.call["wanted"] or {})
+
+    def payload(self, kind: type[_Payload]) -> _Payload:
+        return cast(_Payload, self.call.get("payload", {}))
 
     def wanting(self, wanted: Wanted) -> Session:
         """This session, for bringing about one more thing in the same call."""
         other = copy.copy(self)
-        other.context = {**self.context, "wanted": vars(wanted)}
+        other.call = {**self.call, "wanted": vars(wanted)}
         return other
 
     @functools.cached_property
@@ -75,7 +79,7 @@ class Session:
         self.temporary.mkdir(parents=True, exist_ok=True, mode=0o700)
         params = self.params
         env = site_environment.load(os.environ, params.get("environment_scripts"), params.get("environment_modules"))
-        env = network.environment(env, params, self.context.get("ca"), self.temporary)
+        env = network.environment(env, params, self.call.get("ca"), self.temporary)
         cache = self.work_dir / "cache"
         env.update(
             TMPDIR=str(self.temporary),
@@ -89,12 +93,12 @@ class Session:
             GIT_TERMINAL_PROMPT="0",
             LANGUAGE="en",  # Failures are recognised by their English wording.
         )
-        if "supplies" in self.context:
-            wheels = Path(self.context["supplies"].get("pip", self.temporary)).as_uri()
+        if "bundled" in self.call:
+            wheels = Path(self.call["bundled"].get("pip", self.temporary)).as_uri()
             env.update(network.OFFLINE, PIP_FIND_LINKS=wheels)
-        elif self.data.get("pip_constraints"):  # A bundle's wheels were chosen when it was made.
+        elif self.call.get("pip_constraints"):  # A bundle's wheels were chosen when it was made.
             limits = self.temporary / "preset-constraints.txt"
-            limits.write_text("\n".join([*self.data["pip_constraints"], ""]))
+            limits.write_text("\n".join([*self.call["pip_constraints"], ""]))
             env["PIP_CONSTRAINT"] = f"{env.get('PIP_CONSTRAINT', '')} {limits.as_uri()}".strip()
         return env
 
@@ -160,10 +164,10 @@ class Session:
         self.warnings.append(message)
         self.log.note(f"warning: {message}")
 
-    def ask_controller(self, request: dict[str, Any]) -> dict[str, Any]:
+    def ask_controller(self, request: Mapping[str, object]) -> Answer:
         """The controller's answer. Until there is one the call ends here, so ask before any long work."""
         key = sha256_data(request)
-        answer = self.context.get("answers", {}).get(key)
+        answer = self.call.get("answers", {}).get(key)
         if answer is None:
             raise ControllerNeeded({**request, "key": key})
         if "error" in answer:

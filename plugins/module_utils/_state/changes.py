@@ -2,49 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any
-
 from .._base.errors import StackError
-from .snapshot import State
-
-INSTALLING = ("install", "reinstall", "repair")
-
-
-@dataclass
-class Wanted:
-    id: str
-    """The receipt's name: `<component>-<version>` for what goes into the store."""
-    component: str
-    version: str | None
-    inputs: dict[str, Any] = field(default_factory=dict)
-    """What makes two installations differ. None accepts whatever the receipt has."""
-    variables: dict[str, str] | None = None
-    """Variables for env.sh that can change without reinstalling. None leaves them to the installer."""
-    in_store: bool = True
-    present: bool = True
-    activate: bool = True
-    force: bool = False
+from .snapshot import ReceiptSummary, State
+from .wanted import Change, Wanted
 
 
-@dataclass
-class Change:
-    component: str
-    action: str
-    before: str | None
-    after: str | None
-    reason: str = ""
-
-    @property
-    def installs(self) -> bool:
-        return self.action in INSTALLING
-
-    def to_dict(self) -> dict[str, Any]:
-        names = {"before": "from", "after": "to"}
-        return {names.get(name, name): value for name, value in vars(self).items()}
-
-
-def active_receipt(state: State, component: str) -> dict[str, Any] | None:
+def active_receipt(state: State, component: str) -> ReceiptSummary | None:
     receipts = state["receipts"].values()
     return next((receipt for receipt in receipts if receipt["component"] == component and receipt["active"]), None)
 
@@ -55,15 +18,40 @@ def decide(wanted: Wanted, state: State) -> Change | None:
         if receipt or (wanted.in_store and wanted.force and wanted.id in state["foreign"]):
             return Change(wanted.component, "remove", receipt["version"] if receipt else wanted.version, None)
         return None
-    before = (active_receipt(state, wanted.component) if wanted.in_store else receipt) or {}
+    before = active_receipt(state, wanted.component) if wanted.in_store else receipt
     action, reason = _action(wanted, receipt) if receipt else ("install", "")
-    return Change(wanted.component, action, before.get("version"), wanted.version, reason) if action else None
+    if staged_replacement(wanted, state):
+        action = "activate" if wanted.activate else None
+    return (
+        Change(wanted.component, action, before["version"] if before else None, wanted.version, reason)
+        if action
+        else None
+    )
 
 
-def _action(wanted: Wanted, receipt: dict[str, Any]) -> tuple[str | None, str]:
-    differing = [name for name, value in wanted.inputs.items() if value not in (None, receipt["inputs"].get(name))]
-    if differing or receipt["stale"]:
-        return "reinstall", "changed: " + ", ".join(differing + receipt["stale"])
+def staged_replacement(wanted: Wanted, state: State) -> ReceiptSummary | None:
+    """What waits beside the installation of the same id, if it is whole and is the one that is wanted."""
+    receipt, staged = state["receipts"].get(wanted.id), state["staged"].get(wanted.id)
+    fits = wanted.present and receipt and staged and _differences(wanted, receipt)
+    return staged if fits and staged and not (_differences(wanted, staged) or staged["drift"]) else None
+
+
+def must_wait(wanted: Wanted, change: Change) -> bool:
+    """Whether it is only to be staged, and cannot be without replacing what is in use."""
+    return change.action == "reinstall" and not (wanted.activate or wanted.in_store or wanted.stageable)
+
+
+def _differences(wanted: Wanted, receipt: ReceiptSummary) -> list[str]:
+    asked = {name: value for name, value in wanted.inputs.items() if value is not None}
+    # An empty value equals none at all, so a new option that is not set reinstalls nothing.
+    differing = [name for name, value in asked.items() if (value or None) != (receipt["inputs"].get(name) or None)]
+    return differing + receipt["stale"]
+
+
+def _action(wanted: Wanted, receipt: ReceiptSummary) -> tuple[str | None, str]:
+    differences = _differences(wanted, receipt)
+    if differences:
+        return "reinstall", "changed: " + ", ".join(differences)
     if receipt["drift"]:
         more = receipt["drift_count"] - 1
         return "repair", receipt["drift"][0] + (f", and {more} more" if more else "")
@@ -74,14 +62,6 @@ def _action(wanted: Wanted, receipt: dict[str, Any]) -> tuple[str | None, str]:
     if wanted.variables not in (None, receipt["variables"]):
         return "configure", "its variables changed"
     return None, ""
-
-
-def decide_environment(state: State) -> Change | None:
-    if state["unfinished"]:
-        return Change("environment", "configure", None, None, "an earlier run did not finish")
-    if state["outdated"]:
-        return Change("environment", "configure", None, None, "outdated: " + ", ".join(state["outdated"]))
-    return None
 
 
 def obstacles(wanted: Wanted, state: State, prefix: str) -> list[StackError]:

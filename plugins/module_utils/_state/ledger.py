@@ -3,14 +3,38 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 from .._base.files import read_document, write_text
-from .._base.prefix import Prefix
+from .._base.prefix import SYSTEM_PREFIX, Prefix
 
 FORMAT = 1
 _HISTORY_LENGTH = 200
+
+
+Switch = TypedDict(
+    "Switch",
+    {
+        "run": str,
+        "time": str,
+        "id": str,
+        "component": str,
+        "from": "str | None",
+        "to": "str | None",
+        "replaced": str,  # The store folder that another installation of the same version took over from.
+        "undoes": str,
+        "undone_by": str,
+    },
+    total=False,
+)
+
+
+class SideEffects(TypedDict):
+    patterns: list[str]
+    folder: str
+    before: dict[str, list[str]]
 
 
 @dataclass
@@ -20,10 +44,10 @@ class Ledger:
     system_wide: bool | None = None
     foreign_links: dict[str, str] = field(default_factory=dict)
     """Where each link that we repointed led before, by component."""
-    undo: list[dict[str, Any]] = field(default_factory=list)
+    undo: list[SideEffects] = field(default_factory=list)
     """Side effects of a vendor's installer that are still to be taken back."""
-    history: list[dict[str, Any]] = field(default_factory=list)
-    """Each switch, oldest first: run, time, receipt id, component, from and to."""
+    history: list[Switch] = field(default_factory=list)
+    """Oldest first."""
 
     @classmethod
     def read(cls, prefix: Prefix) -> Ledger:
@@ -35,6 +59,13 @@ class Ledger:
         del self.history[:-_HISTORY_LENGTH]
         write_text(prefix.ledger, json.dumps({"format": FORMAT, **vars(self)}, indent=1) + "\n")
 
+    def is_system_wide(self, prefix: Prefix, asked: bool | None = None) -> bool:
+        if asked is not None:
+            return asked
+        if self.system_wide is not None:
+            return self.system_wide
+        return str(prefix.path) == SYSTEM_PREFIX and os.geteuid() == 0
+
     def earlier_versions(self, component: str) -> list[str]:
         """The versions that were active before the present one, latest first."""
-        return [entry["from"] for entry in reversed(self.history) if entry["component"] == component and entry["from"]]
+        return [each["from"] for each in reversed(self.history) if each["component"] == component and each["from"]]

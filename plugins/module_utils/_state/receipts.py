@@ -5,14 +5,30 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Mapping, TypedDict, TypeVar, cast
 
 from .._base.files import read_document, write_text
 from .._base.prefix import Prefix
 from .manifest import Entry
-from .watches import Watch
+from .wanted import Inputs
 
 FORMAT = 1
+STAGED = "staged"
+"""The folder of replacements that wait beside the installation of the same id."""
+PREVIOUS = "previous"
+"""The folder of installations that were replaced, for a rollback."""
+_Details = TypeVar("_Details")
+
+
+class Watch(TypedDict, total=False):
+    """Something outside an installation that it was made from, with its value then."""
+
+    kind: str
+    path: str
+    value: object
+    patterns: list[str]
+    skip: list[str]
+    times: str
 
 
 @dataclass
@@ -24,7 +40,7 @@ class Receipt:
     """The store folder or, for what is installed in place, the folder that `files` are relative to."""
     in_store: bool = True
     proof: str = ""
-    inputs: dict[str, Any] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=dict)
     search_paths: dict[str, list[str]] = field(default_factory=dict)
     """Folders to put first in PATH and its like: absolute, or relative to the installation."""
     homes: list[str] = field(default_factory=list)
@@ -32,17 +48,27 @@ class Receipt:
     variables: dict[str, str] = field(default_factory=dict)
     rank: int = 50
     """Lower comes earlier in search paths."""
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Mapping[str, object] = field(default_factory=dict)
+    """The module's own return values."""
     watches: list[Watch] = field(default_factory=list)
     installed_at: str = ""
     files: list[Entry] = field(default_factory=list)
+    active: bool = True
+    """False for what is installed in place and not in env.sh yet. In the store, the links decide."""
+
+    def details_as(self, kind: type[_Details]) -> _Details:
+        return cast(_Details, self.details)
 
 
 _FIELDS = {field.name for field in fields(Receipt)}
 
 
-def path_of(prefix: Prefix, receipt_id: str) -> Path:
-    return prefix.receipts / f"{receipt_id}.json"
+def path_of(prefix: Prefix, receipt_id: str, folder: str = "") -> Path:
+    return prefix.receipts / folder / f"{receipt_id}.json"
+
+
+def find(prefix: Prefix, receipt_id: str, folder: str = "") -> Receipt | None:
+    return read(path_of(prefix, receipt_id, folder))
 
 
 def read(path: Path) -> Receipt | None:
@@ -63,8 +89,8 @@ def _well_formed(receipt: Receipt) -> bool:
     )
 
 
-def read_all(prefix: Prefix) -> dict[str, Receipt]:
-    receipts = (read(path) for path in sorted(prefix.receipts.glob("*.json")))
+def read_all(prefix: Prefix, folder: str = "") -> dict[str, Receipt]:
+    receipts = (read(path) for path in sorted((prefix.receipts / folder).glob("*.json")))
     return {receipt.id: receipt for receipt in receipts if receipt}
 
 
@@ -73,7 +99,7 @@ def write(path: Path, receipt: Receipt) -> None:
 
 
 def is_active(prefix: Prefix, receipt: Receipt) -> bool:
-    return not receipt.in_store or prefix.active_version(receipt.component) == receipt.version
+    return prefix.active_version(receipt.component) == receipt.version if receipt.in_store else receipt.active
 
 
 def public_path(prefix: Prefix, receipt: Receipt) -> Path:

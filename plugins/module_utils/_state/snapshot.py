@@ -3,45 +3,61 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Dict
+from typing import Mapping, TypedDict
 
-from .._base.prefix import SYSTEM_PREFIX, Prefix
-from . import generated, manifest, watches
-from . import login as _login
-from .ledger import Ledger
-from .receipts import Receipt, is_active, public_path, read_all
+from .._base.prefix import Prefix
+from . import manifest, watches
+from .environment_files import outdated_files
+from .ledger import Ledger, Switch
+from .receipts import STAGED, Receipt, is_active, public_path, read_all
+from .wanted import Inputs
 
-State = Dict[str, Any]
+
+class ReceiptSummary(TypedDict):
+    component: str
+    version: str
+    path: str
+    inputs: Inputs
+    variables: dict[str, str]
+    details: Mapping[str, object]
+    installed_at: str
+    active: bool
+    linked: bool
+    drift: list[str]
+    drift_count: int
+    stale: list[str]
+
+
+class State(TypedDict):
+    receipts: dict[str, ReceiptSummary]
+    staged: dict[str, ReceiptSummary]
+    foreign: dict[str, str]
+    unfinished: bool
+    system_wide: bool
+    outdated: list[str]
+    history: list[Switch]
+
+
 _DRIFT_SHOWN = 10
-
-
-def effective_system_wide(prefix: Prefix, ledger: Ledger, asked: bool | None) -> bool:
-    if asked is not None:
-        return asked
-    if ledger.system_wide is not None:
-        return ledger.system_wide
-    return str(prefix.path) == SYSTEM_PREFIX and os.geteuid() == 0
 
 
 def read(prefix: Prefix, system_wide: bool | None = None, login: bool | None = None, deep: bool = False) -> State:
     receipts = read_all(prefix)
+    staged = read_all(prefix, STAGED).values()
     ledger = Ledger.read(prefix)
-    system_wide = effective_system_wide(prefix, ledger, system_wide)
-    in_use = bool(receipts) or prefix.ledger.exists()
-    outdated = [*generated.outdated(prefix, receipts.values(), system_wide)] if in_use else []
-    if login is not None:
-        outdated += _login.outdated(prefix, login)
+    system_wide = ledger.is_system_wide(prefix, system_wide)
     return {
         "receipts": {receipt.id: _summary(prefix, receipt, deep) for receipt in receipts.values()},
+        "staged": {each.id: {**_summary(prefix, each, deep), "path": each.path, "active": False} for each in staged},
         "foreign": _foreign_entries(prefix),
         "unfinished": ledger.unfinished,
         "system_wide": system_wide,
-        "outdated": [str(path) for path in outdated],
+        "outdated": outdated_files(prefix, receipts.values(), system_wide, login),
         "history": ledger.history[-20:],
     }
 
 
-def _summary(prefix: Prefix, receipt: Receipt, deep: bool) -> dict[str, Any]:
+def _summary(prefix: Prefix, receipt: Receipt, deep: bool) -> ReceiptSummary:
     drift = manifest.drift(receipt.path, receipt.files, deep)
     return {
         "component": receipt.component,

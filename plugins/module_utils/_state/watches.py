@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import glob
 import os
-from typing import Any, Dict, Iterable
+from typing import Iterable, Sequence
 
 from .._base.files import read_link, sha256_data
 from .._facts import package_query
 from . import manifest
-
-Watch = Dict[str, Any]
+from .receipts import Watch
 
 
 def link(path: str) -> Watch:
@@ -39,13 +38,19 @@ def tree(path: str, skip: Iterable[str]) -> Watch:
     return {"kind": "tree", "path": path, "skip": list(skip), "times": _times(root, files), "value": digest}
 
 
+def packages(patterns: Sequence[str]) -> Watch:
+    """The versions and holds of the system packages that match."""
+    value = {name: [each.version, each.held] for name, each in package_query.installed(patterns).items()}
+    return {"kind": "packages", "path": "system packages", "patterns": list(patterns), "value": value}
+
+
 def changed(watches: Iterable[Watch]) -> list[str]:
     return [watch["path"] for watch in watches if not _holds(watch)]
 
 
 def _holds(watch: Watch) -> bool:
     if watch["kind"] == "packages":
-        return bool(package_query.watch(watch["patterns"])["value"] == watch["value"])
+        return bool(packages(watch["patterns"])["value"] == watch["value"])
     if watch["kind"] != "tree":
         look = {"link": link, "names": names, "stamp": stamp}[watch["kind"]]
         return bool(look(watch["path"])["value"] == watch["value"])

@@ -35,7 +35,7 @@ def create(session: Session, folder: Path, packages: Sequence[str], channels: Se
         env.update({f"{tool}_ALWAYS_COPY": "true", f"{tool}_REGISTER_ENVS": "false"})
     doing = f"Fetching {packages[0]} with {Path(program).name}"
     command = [program, "create", "--yes", "--prefix", str(folder), "--override-channels"]
-    if "supplies" in session.context:
+    if "bundled" in session.call:
         offline = [*command[:-1], "--offline", "--file", str(_bundled(session, packages))]
         done = session.run(offline, doing, env=env, check=False)
         if done.status:
@@ -83,19 +83,19 @@ def list_name(packages: Sequence[str]) -> str:
 
 
 def _bundled(session: Session, packages: Sequence[str]) -> Path:
-    folder = Path(session.context["supplies"]["conda"])
+    folder = Path(session.call["bundled"]["conda"])
     files = [(folder / name).as_uri() for name in (folder / list_name(packages)).read_text().split()]
     write_text(session.temporary / "explicit.txt", "\n".join(["@EXPLICIT", *files, ""]), durable=False)
     return session.temporary / "explicit.txt"
 
 
 def _program(session: Session) -> str:
-    own, bundled = find_conda(session.env), session.context.get("supplies", {}).get("conda")
+    own, bundled = find_conda(session.env), session.call.get("bundled", {}).get("conda")
     if own:
         return own
     if bundled and Path(bundled, "micromamba").exists():
         source = Path(bundled, "micromamba")
-    elif "micromamba" in session.data.get("artifacts", {}):
+    elif "micromamba" in session.call.get("artifacts", {}):
         source = artifacts.obtain(session, "micromamba").path
     else:
         raise MISSING

@@ -9,17 +9,15 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any, Collection, Mapping, Sequence
+from typing import Collection, Mapping, Sequence
 
-from .._base import archives
 from .._base.errors import StackError
 from .._base.files import locked, remove, write_text
-from .._base.process import Argument, Completed, ask
-from .._facts import interpreters
+from .._base.process import Argument, Completed, query
+from .._facts import distributions, interpreters
 from .._net.network import addresses
 from .._runtime.session import Session, command_error
-from .._state import distributions
-from .._state.receipts import is_active, read_all
+from .._state import pip_receipt
 from . import pip_leftovers, vendor_builds
 
 ABSENT = re.compile(r"No matching distribution found for (.*?)(?: \(from .*\))?$", re.MULTILINE)
@@ -42,11 +40,11 @@ def run(
             _constrain(session, env, unpinned, isolated="--no-build-isolation" not in arguments)
         command = [python, "-m", "pip", *arguments]
         if changes:
-            with distributions.following(session.prefix, python):
+            with pip_receipt.following(session.prefix, python):
                 done = _change(session, command, doing, env)
         else:
             done = session.run(command, doing, env=env, check=False)
-        absent = ABSENT.search(done.output) if done.status and "supplies" in session.context else None
+        absent = ABSENT.search(done.output) if done.status and "bundled" in session.call else None
         if absent:
             remedy = "Name it in gpufleet_pip, or in the requirements of the build, and make the bundle anew."
             raise StackError("bundle-lacks", f"{doing} failed: the bundle lacks {absent[1]}.", remedy)
@@ -99,22 +97,16 @@ def error(doing: str, done: Completed) -> StackError:
 
 
 def own_indexes(
-    options: Mapping[str, Any], mirrors: Mapping[str, list[str]] | None, env: Mapping[str, str]
+    index_url: str | None, extra_urls: Sequence[str], mirrors: Mapping[str, list[str]] | None, env: Mapping[str, str]
 ) -> dict[str, str]:
     """The variables by which a step's `index_url` and `extra_index_url` go over those of `env`."""
     variables = {}
-    if options.get("index_url"):
-        variables["PIP_INDEX_URL"] = addresses(options["index_url"], mirrors)[0]
-    if options.get("extra_index_url"):
-        extra = [addresses(url, mirrors)[0] for url in options["extra_index_url"]]
+    if index_url:
+        variables["PIP_INDEX_URL"] = addresses(index_url, mirrors)[0]
+    if extra_urls:
+        extra = [addresses(url, mirrors)[0] for url in extra_urls]
         variables["PIP_EXTRA_INDEX_URL"] = " ".join([*env.get("PIP_EXTRA_INDEX_URL", "").split(), *extra])
     return variables
-
-
-def pins(session: Session) -> list[str]:
-    """What no pip command may replace, such as a vendor's torch: the `pip_constraints` in active receipts' details."""
-    receipts = (each for each in read_all(session.prefix).values() if "pip_constraints" in each.details)
-    return [pin for each in receipts if is_active(session.prefix, each) for pin in each.details["pip_constraints"]]
 
 
 def _constrain(session: Session, env: dict[str, str], unpinned: Collection[str], isolated: bool) -> None:
@@ -122,7 +114,7 @@ def _constrain(session: Session, env: dict[str, str], unpinned: Collection[str],
     free = {distributions.name_of(name) for name in unpinned}
     lines = [
         pin
-        for pin in (*pins(session), *vendor_builds.constraints(session.prefix))
+        for pin in (*pip_receipt.constraints(session.prefix), *vendor_builds.constraints(session.prefix))
         if distributions.name_of(pin) not in free
     ]
     if lines:
@@ -134,7 +126,7 @@ def _constrain(session: Session, env: dict[str, str], unpinned: Collection[str],
 
 def any_python(session: Session) -> str:
     """A Python with pip, for work that installs into no environment: the host's own, else a venv in work_dir."""
-    if ask([sys.executable, "-sm", "pip", "--version"], session.env).status == 0:
+    if query([sys.executable, "-sm", "pip", "--version"], session.env).status == 0:
         return sys.executable
     venv = session.work_dir / "tools" / f"pip-{os.uname().machine}-python3.{sys.version_info[1]}"
     python = str(venv / "bin" / "python")
@@ -142,22 +134,8 @@ def any_python(session: Session) -> str:
         message = f"{sys.executable} has neither pip nor the means to make a venv with one."
         raise StackError("package-missing", message, "Add python3-venv to gpufleet_packages, or install pip.")
     with locked(venv.with_name(f"{venv.name}.lock"), session.progress):
-        if not (venv / "bin" / "pip").exists() or ask([python, "-m", "pip", "--version"], session.env).status:
+        if not (venv / "bin" / "pip").exists() or query([python, "-m", "pip", "--version"], session.env).status:
             remove(venv)
             session.run([sys.executable, "-m", "venv", "--without-pip", venv], "Making a venv for pip")
             bootstrap(session, python)
     return python
-
-
-def unpack(
-    session: Session, requirements: Sequence[str], inner: str, folder: Path, options: Sequence[str] = ()
-) -> Completed:
-    """Gets wheels, and merges each folder of theirs that matches the pattern `inner` into `folder`."""
-    staging = folder / ".gpufleet-pip"
-    arguments = ["install", "--only-binary=:all:", "--no-compile", "--target", staging, *options, *requirements]
-    done = run(session, any_python(session), list(map(str, arguments)), f"Fetching {', '.join(requirements)} with pip")
-    for match in sorted(staging.glob(inner)):
-        if match.is_dir():
-            archives.merge(match, folder)
-    remove(staging)
-    return done

@@ -14,7 +14,7 @@ from typing import Callable, Iterable, Iterator
 
 from .._base.files import locked, remove
 from .._base.process import Completed
-from .._state import distributions
+from .._facts import distributions
 
 # While it exists, pip runs or was killed. Only what is at least as new can be that pip's.
 _MARKER = ".gpufleet-pip-running"

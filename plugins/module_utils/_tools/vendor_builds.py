@@ -6,19 +6,19 @@ import contextlib
 import json
 import re
 from pathlib import Path
-from typing import Any, Collection, Iterable, Iterator, Mapping
+from typing import Collection, Iterable, Iterator, Mapping
 
 from .._base.errors import StackError
 from .._base.files import read_document, read_text, remove, sha256_data, write_text
 from .._base.prefix import Prefix
-from .._base.process import Argument, ask
+from .._base.process import Argument, query
+from .._facts import distributions
+from .._facts.distributions import Distribution, name_of
 from .._facts.platforms.description import Platform
 from .._inspect.report import inspect
-from .._runtime import current_platform
+from .._runtime import current_platform, current_python
 from .._runtime.checks import Check, passed
 from .._runtime.session import Session
-from .._state import distributions, receipts
-from .._state.distributions import Distribution, name_of
 
 FORMAT = 1
 _STOCK_LABEL = re.compile(r"cu\d+|rocm[\d.]+")
@@ -117,14 +117,15 @@ def _refuse_replaced(session: Session, platform: Platform) -> list[Distribution]
 
 
 def _stack_python(session: Session) -> str | None:
-    receipt = receipts.read(receipts.path_of(session.prefix, "python"))
-    return receipt.details["python"] if receipt else session.params.get("python")
+    return current_python.of_stack(session.prefix) or session.params.get("python")
 
 
 def _installed(session: Session, wanted: Iterable[str]) -> list[Distribution]:
     """Also those that a venv sees in its base, where vendors' images keep them."""
     python = _stack_python(session)
-    listing = ask([python, "-I", "-c", "import sys; print(*sys.path, sep='\\n')"], session.env).output if python else ""
+    listing = (
+        query([python, "-I", "-c", "import sys; print(*sys.path, sep='\\n')"], session.env).output if python else ""
+    )
     found: dict[str, Distribution] = {}
     for folder in reversed(listing.splitlines()):
         found.update(distributions.installed(folder))
@@ -160,6 +161,6 @@ def _read(prefix: Prefix) -> dict[str, dict[str, str]]:
     return dict((read_document(_path(prefix), FORMAT) or {}).get("pins", {}))
 
 
-def _write(prefix: Prefix, pins: Mapping[str, Any]) -> None:
+def _write(prefix: Prefix, pins: Mapping[str, Mapping[str, str]]) -> None:
     write_text(_path(prefix), json.dumps({"format": FORMAT, "pins": pins}, indent=1) + "\n")
     write_text(prefix.vendor_constraints, "".join(f"{line}\n" for line in constraints(prefix)))

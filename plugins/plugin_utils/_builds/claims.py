@@ -9,15 +9,23 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
-from ...module_utils._base.errors import StackError
+from ...module_utils._base.errors import Problem, StackError
 from ...module_utils._base.files import locked, read_json, remove, sha256_data, try_lock, write_text
 from ...module_utils._build.failures import is_hosts_own
+from .._transport.host import WorkFailed
 from .._transport.store import RUN_ID
 
 # After the controller was killed, the host that was compiling gets this long to turn up and attach to its build.
 _SECONDS_TO_RETURN = 20
+
+
+class _Claim(TypedDict, total=False):
+    by: dict[str, str]
+    run: str
+    error: Problem
+    log: str | None
 
 
 class Claims:
@@ -55,16 +63,16 @@ class Claims:
     def release(self, key: str) -> None:
         remove(self._folder / f"{key}.json")
 
-    def settle(self, result: Mapping[str, Any]) -> None:
+    def end(self, failure: WorkFailed | None) -> None:
         """Ends this host's claims. Those who wait for one are told of its failure, or take their turn."""
-        shared = {"error": result["error"], "log": result.get("log")} if "error" in result else None
         with locked(self._folder / "lock"):
             for path in self._folder.glob("*.json"):
                 claim = read_json(path, {})
                 if claim.get("by") != self._claimant:
                     continue
-                if shared and not is_hosts_own(result) and not claim.get("error"):
-                    write_text(path, json.dumps({**claim, "run": RUN_ID, **shared}), durable=False)
+                if failure and not is_hosts_own(failure.id, failure.excerpt) and not claim.get("error"):
+                    claim.update(run=RUN_ID, error=failure.to_dict(), log=failure.log)
+                    write_text(path, json.dumps(claim), durable=False)
                 else:
                     remove(path)
 
@@ -82,7 +90,7 @@ class Claims:
             os.close(descriptor)
 
 
-def _failed_elsewhere(title: str, claim: Mapping[str, Any]) -> StackError:
+def _failed_elsewhere(title: str, claim: _Claim) -> StackError:
     error, host = claim["error"], claim["by"]["host"]
     message = f"{title} could not be built on {host}, which built it for this host too. {error['message']}"
     return StackError(error["id"], message, error["remedy"] or f"See {host}'s failure, and its log {claim['log']}.")

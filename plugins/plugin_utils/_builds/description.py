@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,17 +11,20 @@ from typing import Any
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import read_text
+from ...module_utils._base.names import normal_name
+from ...module_utils._base.options import Args
 from ...module_utils._base.redact import redact_text
 from ...module_utils._build import sdists
-from ...module_utils._build.spec import Source, Spec, normal_name
+from ...module_utils._build.spec import Source, Spec
 from .._config.declaration import Declaration
 from .._config.inputs import did_you_mean, read_options
 from . import recipes as _recipes
 
 _SOURCE_OPTIONS = ("git", "sdist", "path", "src")
 _APPENDED = ("requirements", "against", "cmake_args")
-_REPLACED = ("isolated", "label", "repair", "jobs", "memory_per_job_gib", "narrow_targets", "allow_prebuilt")
-_RECIPE_ONLY = ("project", "uses", "needs", "steps", "wheel", "programs", "disk_gib")
+# An option or a recipe's key replaces the field of the same name, except for those that are worked out here.
+_WORKED_OUT = ("name", "kind", "source", "version", "patches", "env", "checks", "depends", "gpu_targets", *_APPENDED)
+_REPLACED = [each.name for each in dataclasses.fields(Spec) if each.name not in _WORKED_OUT]
 _ARCHIVE = re.compile(r"\.(tar|tgz|zip|tar\.\w+)$")
 _PASTED_DASH = re.compile("[\u2010-\u2015\u2212]")
 
@@ -28,7 +32,7 @@ _PASTED_DASH = re.compile("[\u2010-\u2015\u2212]")
 @dataclass
 class Description:
     spec: Spec
-    recipes: list[dict[str, Any]] = field(default_factory=list)
+    recipes: list[Args] = field(default_factory=list)
     """Its own and those of its dependencies, as they were read."""
     refusals: list[StackError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -38,12 +42,12 @@ class Description:
 class _Layer:
     """What one party says of a build. Later layers win."""
 
-    options: Mapping[str, Any]
+    options: Args
     folder: Path | None = None
     """Of the recipe that says it, which its paths are relative to. None for the user."""
 
 
-def describe(declaration: Declaration, args: Mapping[str, Any], name: str, recipe: str | None) -> Description:
+def describe(declaration: Declaration, args: Args, name: str, recipe: str | None) -> Description:
     """Reads recipes and patches on the controller, and nothing else."""
     options = _recipes.given(args)
     path = _recipes.find(declaration, recipe, name)
@@ -62,13 +66,12 @@ def _describe(declaration: Declaration, name: str, layers: list[_Layer], depende
     path = _recipes.find(declaration, naming.options.get("recipe"), name, naming.folder)
     if path and path in dependents:
         raise StackError("bad-recipe", f"The recipe {path} depends on itself.", "Correct its depends.")
-    recipe: dict[str, Any] = _recipes.load(path) if path else {"kind": "wheel"}
+    recipe: Args = _recipes.load(path) if path else {"kind": "wheel"}
     layers = [_Layer(recipe, path.parent if path else None), *layers]
     version = _last(layers, "version") or ""
     spec = Spec(name, recipe["kind"], _source(declaration, name, layers, version), version)
     spec.version_is_asked = "version" in layers[-1].options and not spec.source.ref
     spec.source.submodules, spec.source.lfs = recipe.get("submodules", True), recipe.get("lfs", True)
-    vars(spec).update({key: recipe[key] for key in _RECIPE_ONLY if key in recipe})
     for layer in layers:
         _lay_over(spec, layer, declaration)
     spec.against = sorted(set(map(normal_name, spec.against)))
@@ -147,7 +150,7 @@ def _source(declaration: Declaration, name: str, layers: list[_Layer], version: 
     return Source("archive", str(path), pin=pin) if path.is_file() else Source("folder", str(path))
 
 
-def _git_source(declaration: Declaration, layer: _Layer, location: str, revision: Mapping[str, Any]) -> Source:
+def _git_source(declaration: Declaration, layer: _Layer, location: str, revision: Args) -> Source:
     location = location.removeprefix("git+").removeprefix("file://")
     if location.startswith("-") or str(revision.get("ref")).startswith("-"):
         raise StackError("bad-value", "Neither a git address nor a ref can start with a hyphen.", "Correct it.")
@@ -158,7 +161,7 @@ def _git_source(declaration: Declaration, layer: _Layer, location: str, revision
     return Source("git", str(_path(declaration, layer, location)), **revision)
 
 
-def _revision(name: str, layers: list[_Layer], version: str) -> dict[str, Any]:
+def _revision(name: str, layers: list[_Layer], version: str) -> Args:
     for layer in reversed(layers):
         if layer.options.get("ref"):
             return {"ref": _filled(layer.options["ref"], name, version)}
@@ -199,7 +202,7 @@ def _dependencies(name: str, layers: list[_Layer]) -> dict[str, list[_Layer]]:
     return {dependency: each for dependency, each in found.items() if each[-1].options.get("enabled", True)}
 
 
-def _refusals(spec: Spec, recipe: Mapping[str, Any]) -> Iterator[StackError]:
+def _refusals(spec: Spec, recipe: Args) -> Iterator[StackError]:
     words = [*spec.cmake_args, *(f"{name}={value}" for name, value in spec.env.items())]
     for rule in recipe.get("refuse", ()):
         if any(re.search(rule["matching"], word) for word in words):

@@ -7,33 +7,41 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar, cast
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import locked, remove, sha256_file
+from ...module_utils._base.options import Args
 from ...module_utils._base.prefix import Prefix, host_path, work_dir
 from ...module_utils._build.folders import Folder
-from ...module_utils._build.products import Product, Shelf
+from ...module_utils._build.messages import PhaseReport, ProductRequest, SourceRequest
+from ...module_utils._build.products import BuildCache, Product
 from ...module_utils._build.source_cache import SourceCache, write_pin
 from ...module_utils._build.sources import LOCAL_TROUBLE
-from ...module_utils._build.spec import Source, Spec
-from ...module_utils._runtime.artifacts import File
+from ...module_utils._build.spec import Source
+from ...module_utils._runtime.artifacts import File, FileRequest
+from ...module_utils._runtime.call import Answer
 from .._planning.steps import Step
+from .._transport.host import Host, WorkFailed
 from .claims import Claims
 
-if TYPE_CHECKING:
-    from .._transport.host import Host
+_Found = TypeVar("_Found")
+
+
+class _BuildRequest(FileRequest):
+    build: str
+    title: str
 
 
 class PhaseOver(Exception):
     """The module was run for a builder's sake, and has come as far as it should."""
 
-    def __init__(self, request: Mapping[str, Any]) -> None:
-        super().__init__(request)
-        self.request = request
+    def __init__(self, report: PhaseReport) -> None:
+        super().__init__(report)
+        self.report = report
 
 
-def own_folders(store: Path, args: Mapping[str, Any]) -> list[Path]:
+def own_folders(store: Path, args: Args) -> list[Path]:
     """Where gpufleet writes when the controller is the host too, perhaps inside the source."""
     prefix = Prefix(args.get("prefix"))
     wheelhouse = host_path(args.get("wheelhouse") or str(prefix.wheelhouse))
@@ -42,35 +50,37 @@ def own_folders(store: Path, args: Mapping[str, Any]) -> list[Path]:
 
 class Exchange:
     def __init__(self, host: Host, step: Step) -> None:
-        self._host, self._store, self._args = host, host.store, step.request.args
-        self._sources = Spec.read(step.data["build"]).sources() if "build" in step.data else []
-        self._shelf = Shelf(host.store.folder / "builds")
+        self._host, self._store, self._args = host, host.store, step.args
+        self._sources = step.build.sources() if step.build else []
+        self._builds = BuildCache(host.store.folder / "builds")
         self._claims = Claims(host.store.folder, host.name, step.component, host.progress)
 
     @contextlib.contextmanager
-    def attending(self) -> Iterator[Exchange]:
+    def attending(self) -> Iterator[None]:
         """Brackets the module's run."""
         for source in self._sources if self._args.get("update") else ():
             if source.kind == "git" and source.pin:
                 write_pin(self._store.folder, source.id, source.pin)
         with self._claims.present():
-            yield self
-
-    def settle(self, result: Mapping[str, Any]) -> None:
-        self._claims.settle(result)
+            try:
+                yield
+            except (WorkFailed, PhaseOver) as ending:
+                self._claims.end(ending if isinstance(ending, WorkFailed) else None)
+                raise
+            self._claims.end(None)
 
     def pins(self) -> dict[str, str]:
         """What each source means now. A later run with this store builds exactly that."""
         open_here = (each for each in self._sources if each.kind in ("git", "sdist") and not each.on_host)
         pins = {str(each): each.pin for each in self._sources if each.pin}
-        return pins | {str(each): self._cache({}).pin(each) for each in open_here if not each.ref_from}
+        return pins | {str(each): self._cache(SourceRequest()).pin(each) for each in open_here if not each.ref_from}
 
-    def answer(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def answer(self, request: Mapping[str, object]) -> Answer:
         if request["kind"] == "phase":
-            raise PhaseOver(request)
-        if not re.fullmatch(r"[0-9a-f]+", request.get("build", "0")):
+            raise PhaseOver(cast(PhaseReport, request))
+        if not re.fullmatch(r"[0-9a-f]+", str(request.get("build", "0"))):
             raise StackError("internal-error", f"{request['build']!r} is not a build's key.")
-        answers: dict[str, Callable[[Mapping[str, Any]], dict[str, Any]]] = {
+        answers: dict[object, Callable[[Any], Answer]] = {
             "pin": self._pin,
             "source": self._source,
             "build": self._build,
@@ -80,14 +90,14 @@ class Exchange:
         return answers[request["kind"]](request)
 
     def stored(self, key: str) -> Product | None:
-        product = self._shelf.peek(key)
+        product = self._builds.peek(key)
         return product if product and self._store.hashed(product.file).sha256 == product.sha256 else None
 
-    def _pin(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def _pin(self, request: SourceRequest) -> Answer:
         pin = self._fetching(request, lambda cache, source: cache.pin(source))
         return {"pin": pin} if pin else {}
 
-    def _source(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def _source(self, request: SourceRequest) -> Answer:
         def archive(cache: SourceCache, source: Source) -> list[str]:
             if source.kind != "folder":
                 return list(map(str, cache.archive(source)))
@@ -95,14 +105,22 @@ class Exchange:
             return list(map(str, cache.packed(source, folder)))
 
         found = self._fetching(request, archive)
-        return self._host.deliver(File(Path(found[0]), found[1]), request) if found else {}
+        return self._host.deliver(File(Path(found[0]), found[1]), cast(FileRequest, request)) if found else {}
 
-    def _fetching(self, request: Mapping[str, Any], work: Callable[[SourceCache, Source], Any]) -> Any:
+    def _fetching(self, request: SourceRequest, work: Callable[[SourceCache, Source], _Found]) -> _Found | None:
         """None if the host should try for itself."""
         declared = next(each for each in self._sources if dataclasses.replace(each, ref="").id == request["source"])
         source = dataclasses.replace(declared, ref=request["ref"], pin=request["pin"])
         try:
-            subject = [request["kind"], source.id, source.pin, source.submodules, source.lfs, request.get("pip")]
+            subject = [
+                request["kind"],
+                source.id,
+                source.pin,
+                source.submodules,
+                source.lfs,
+                source.python,
+                request.get("pip"),
+            ]
             return self._store.once_a_run(subject, lambda: work(self._cache(request), source))
         except StackError as error:
             only_here = self._host.settings["download"] == "controller" or source.location.startswith("/")
@@ -110,19 +128,19 @@ class Exchange:
                 raise
             return None
 
-    def _cache(self, request: Mapping[str, Any]) -> SourceCache:
+    def _cache(self, request: SourceRequest) -> SourceCache:
         env, mirrors = self._store.environment(self._args), self._args.get("mirrors")
         return SourceCache(self._store.folder, env, mirrors, self._host.progress, pip_settings=request.get("pip", {}))
 
-    def _build(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def _build(self, request: _BuildRequest) -> Answer:
         key = request["build"]
         if not self.stored(key) and self._claims.take(key, request["title"], lambda: bool(self.stored(key))):
             return {}
-        product = self._shelf.peek(key)
+        product = self._builds.peek(key)
         assert product
-        return {**self._host.deliver(File(product.file, product.sha256), request), "provenance": product.provenance}
+        return {**self._host.deliver(File(product.file, product.sha256), request), "payload": product.provenance}
 
-    def _collect(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def _collect(self, request: ProductRequest) -> Answer:
         """The host has its build either way, so a store that cannot take it is no reason to fail."""
         try:
             self._fetch(request)
@@ -132,9 +150,9 @@ class Exchange:
             self._claims.release(request["build"])
         return {}
 
-    def _fetch(self, request: Mapping[str, Any]) -> Product:
+    def _fetch(self, request: ProductRequest) -> Product:
         key, provenance = request["build"], request["provenance"]
-        part = self._shelf.folder / "incoming" / f"{key}.part"
+        part = self._builds.folder / "incoming" / f"{key}.part"
         with locked(part.with_suffix(".lock"), self._host.progress):
             product = self.stored(key)
             if not product:
@@ -142,7 +160,7 @@ class Exchange:
                 try:
                     if sha256_file(part) != provenance["sha256"]:
                         raise StackError("download-corrupt", f"{provenance['file']} arrived damaged.", "Run again.")
-                    product = self._shelf.add(part, {**provenance, "key": key})
+                    product = self._builds.add(part, {**provenance, "key": key})
                 finally:
                     remove(part)
         for source in self._sources:
@@ -150,7 +168,7 @@ class Exchange:
                 write_pin(self._store.folder, source.id, provenance["pins"][source.id], replace=False)
         return product
 
-    def _publish(self, request: Mapping[str, Any]) -> dict[str, Any]:
+    def _publish(self, request: ProductRequest) -> Answer:
         from .upload import upload
 
         product, url = self._fetch(request), self._args["publish"]

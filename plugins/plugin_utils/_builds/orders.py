@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import copy
+import dataclasses
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TypedDict
 
 from ...module_utils._base import options
+from ...module_utils._base.errors import Problem
 from ...module_utils._base.files import locked, read_text, write_text
+from ...module_utils._base.options import Args
 from ...module_utils._build.failures import is_hosts_own
+from ...module_utils._build.messages import BuildPayload, PhaseReport
 from ...module_utils._build.produce import BUILDING, ORDERING
-from ...module_utils._build.spec import Spec
+from .._planning.resolver import Resolver
 from .._planning.steps import Step
-from .._transport.host import Host
+from .._transport.host import Host, WorkFailed
 from .._transport.store import Store
 from .exchange import Exchange, PhaseOver
 
@@ -21,73 +24,108 @@ from .exchange import Exchange, PhaseOver
 _BUILDERS_OWN = (*options.HOST, *options.NETWORK, "launcher")
 
 
+class BuildOrder(TypedDict):
+    build: str
+    """The key."""
+    facts: dict[str, str]
+    pins: dict[str, str]
+    python: str | None
+    component: str
+    builder: str
+    last: bool
+    """Whether no other builder is asked after this one."""
+
+
+class Filling(TypedDict, total=False):
+    built_by: int
+    """The process that had it built."""
+    declined: str
+    problem: Problem
+    log: str | None
+    excerpt: str
+
+
 def can_be_ordered(step: Step, earlier: Sequence[Step]) -> bool:
     """Not if it needs a folder that only its own host has, or compiles against a wheel that is still to come."""
-    if not (step.change and step.change.installs and "build" in step.data):
+    if not (step.installs and step.build):
         return False
-    spec, args = Spec.read(step.data["build"]), step.request.args
     coming = {each.component for each in earlier if each.change}
-    waits = any(f"wheel:{name}" in coming for name in ("torch", *spec.against))
-    return spec.is_portable and not (waits or args.get("editable") or args.get("prepare_only"))
+    waits = any(f"wheel:{name}" in coming for name in ("torch", *step.build.against))
+    return step.build.is_portable and not (waits or step.args.get("editable") or step.args.get("prepare_only"))
 
 
-def place(host: Host, step: Step, builders: Sequence[str]) -> list[dict[str, Any]]:
+def place(host: Host, step: Step, resolver: Resolver, builders: Sequence[str]) -> list[BuildOrder]:
     """One order for each builder, in the order in which to ask them. None if the build is to be had already.
 
     A host that cannot work out its key gives none either: it reports why when it comes to install.
     """
-    found = _run(host, step, ORDERING)
-    if "build" not in found or found["held"] or Exchange(host, step).stored(found["build"]):
+    try:
+        report = _run(host, step, resolver, ORDERING)
+    except WorkFailed:
         return []
-    first = host.store.once_a_run(["builder", found["build"]], lambda: _next_turn(host.store)) % len(builders)
-    order = {name: found[name] for name in ("build", "facts", "pins", "python")}
+    if not report or report["held"] or Exchange(host, step).stored(report["build"]):
+        return []
+    first = host.store.once_a_run(["builder", report["build"]], lambda: _next_turn(host.store)) % len(builders)
     turns = [*builders[first:], *builders[:first]]
-    return [{**order, "component": step.component, "builder": name, "last": name == turns[-1]} for name in turns]
+    return [
+        BuildOrder(
+            build=report["build"],
+            facts=report["facts"],
+            pins=report["pins"],
+            python=report["python"],
+            component=step.component,
+            builder=name,
+            last=name == turns[-1],
+        )
+        for name in turns
+    ]
 
 
-def fill(
-    builder: Host, step: Step, order: Mapping[str, Any], settings: Mapping[str, Any], gpus: Sequence[Any]
-) -> dict[str, Any]:
-    """A module's result with `error`, or `built`, or `declined` with the reason. A builder tries a key once."""
-    step = _for_builder(step, order, settings, gpus)
-
-    def attempt() -> dict[str, Any]:
-        if Exchange(builder, step).stored(order["build"]):
-            return {"built": False}
-        found = _run(builder, step, ORDERING)
-        if "error" in found:
-            return {"declined": found["error"]["message"]}
-        differing = sorted(name for name, value in order["facts"].items() if found["facts"].get(name) != value)
-        if differing:
-            return {"declined": f"It differs in {', '.join(differing)}."}
-        result = _run(builder, step, BUILDING)
-        if is_hosts_own(result):
-            return {"declined": result["error"]["message"]}
-        return dict(result) if "error" in result else {"built": True, "by": os.getpid(), "notices": result["notices"]}
-
-    outcome: dict[str, Any] = builder.store.once_a_run(["order", order["build"], builder.name], attempt)
-    return {"built": False} if outcome.get("by", os.getpid()) != os.getpid() else outcome
+def fill(builder: Host, step: Step, resolver: Resolver, order: BuildOrder, settings: Args) -> Filling:
+    """A builder tries a key once. `settings` are its own."""
+    step = _for_builder(step, order, settings)
+    return builder.store.once_a_run(
+        ["order", order["build"], builder.name], lambda: _attempt(builder, step, resolver, order)
+    )
 
 
-def _run(host: Host, step: Step, phase: str) -> Mapping[str, Any]:
-    """What the module reported at the end of the phase, or its result if it failed before that."""
-    with Exchange(host, step).attending() as exchange:
-        try:
-            result: Mapping[str, Any] = host.run(step, phase=phase)
-        except PhaseOver as over:
-            result = over.request
-        exchange.settle(result)
-    return result
+def _attempt(builder: Host, step: Step, resolver: Resolver, order: BuildOrder) -> Filling:
+    if Exchange(builder, step).stored(order["build"]):
+        return {}
+    try:
+        report = _run(builder, step, resolver, ORDERING)
+    except WorkFailed as failure:
+        return {"declined": failure.message}
+    facts = report["facts"] if report else {}
+    differing = sorted(name for name, value in order["facts"].items() if facts.get(name) != value)
+    if differing:
+        return {"declined": f"It differs in {', '.join(differing)}."}
+    try:
+        report = _run(builder, step, resolver, BUILDING)
+    except WorkFailed as failure:
+        if is_hosts_own(failure.id, failure.excerpt):
+            return {"declined": failure.message}
+        return {"problem": failure.to_dict(), "log": failure.log, "excerpt": failure.excerpt}
+    for notice in report["notices"] if report else ():
+        builder.warn(notice)
+    return {"built_by": os.getpid()}
 
 
-def _for_builder(step: Step, order: Mapping[str, Any], settings: Mapping[str, Any], gpus: Sequence[Any]) -> Step:
-    step = copy.copy(step)
-    step.request = copy.copy(step.request)
-    own = {name: settings.get(name) for name in _BUILDERS_OWN if name in step.request.args}
-    kept = {name: step.request.args[name] for name in ("environment_modules", "platform") if not own.get(name)}
-    places: dict[str, Any] = {name: None for name in ("wheelhouse", "publish") if name in step.request.args}
-    step.request.args = {**step.request.args, **own, **kept, **places}
-    step.data = {**step.data, "order": {"python": order["python"], "pins": order["pins"]}, "gpus": list(gpus)}
+def _run(host: Host, step: Step, resolver: Resolver, phase: str) -> PhaseReport | None:
+    """None if the module found nothing to build."""
+    try:
+        resolver.run(host, step, phase)
+    except PhaseOver as over:
+        return over.report
+    return None
+
+
+def _for_builder(step: Step, order: BuildOrder, settings: Args) -> Step:
+    own = {name: settings.get(name) for name in _BUILDERS_OWN if name in step.args}
+    kept = {name: step.args[name] for name in ("environment_modules", "platform") if not own.get(name)}
+    places: Args = {name: None for name in ("wheelhouse", "publish") if name in step.args}
+    step = dataclasses.replace(step, args={**step.args, **own, **kept, **places})
+    step.add_payload(BuildPayload(order={"python": order["python"], "pins": order["pins"]}))
     return step
 
 

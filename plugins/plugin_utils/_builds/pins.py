@@ -5,28 +5,32 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from ansible import constants
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import sha256_file
+from ...module_utils._base.options import Args
 from ...module_utils._build.folders import Folder
 from ...module_utils._build.git import COMMIT, Git
 from ...module_utils._build.source_cache import read_pin
 from ...module_utils._build.spec import Source
 from ...module_utils._net.network import environment
-from ...module_utils._runtime.artifacts import Artifact
+from ...module_utils._runtime.call import Artifact
 from .._planning.context import Context
-from .._planning.steps import Args
 from .._transport.store import Store
 from .exchange import own_folders
 
 
-def settle(source: Source, args: Args, context: Context, store: Path) -> None:
+def fill_in(source: Source, args: Args, context: Context, store: Path) -> None:
     """What is installed here stays; a new host gets what the fleet has. Only `update` asks a server."""
     if source.kind == "folder" and not source.on_host:
-        if args.get("editable") and context.facts["paths"].get(source.location, {}).get("exists"):
+        if (
+            args.get("editable")
+            and source.location in context.facts["paths"]
+            and not context.lacks_path(source.location)
+        ):
             source.on_host = True
         elif os.path.isdir(source.location):
             folder = Folder(Path(source.location), own_folders(store, args))
@@ -36,8 +40,8 @@ def settle(source: Source, args: Args, context: Context, store: Path) -> None:
     elif source.kind == "git" and args["update"] and not source.ref_from:
         source.pin = _current_commit(source, args, context)
     elif source.kind in ("git", "sdist") and not source.ref_from:
-        receipts = context.state["receipts"].values()
-        installed = (each["details"].get("pins", {}).get(source.id) for each in receipts)
+        receipts = [*context.state["receipts"].values(), *context.state["staged"].values()]
+        installed = (cast("dict[str, str]", each["details"].get("pins", {})).get(source.id) for each in receipts)
         source.vouched = bool(source.pin)
         source.pin = source.pin or next(filter(None, installed), None) or read_pin(store, source.id)
 
@@ -62,6 +66,6 @@ def _stamps(paths: Iterable[str]) -> list[tuple[str, int, int]]:
     return [(path, (status := os.lstat(path)).st_size, status.st_ctime_ns) for path in paths]
 
 
-def _once_a_run(subject: Any, work: Callable[[], str | None]) -> str | None:
+def _once_a_run(subject: object, work: Callable[[], str | None]) -> str | None:
     """Every role plans again for every host. The notes lie in the folder that Ansible makes for one run."""
     return Store(constants.DEFAULT_LOCAL_TMP, None, lambda message: None).once_a_run(subject, work)

@@ -9,24 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import StackError
-from ...module_utils._base.options import VERSION, Options
+from ...module_utils._base.names import normal_name
+from ...module_utils._base.options import VERSION, Args, Option, Options
 from ...module_utils._build import placeholders
 from ...module_utils._build.options import CHECKS
-from ...module_utils._build.spec import normal_name
 from .._config.catalog import load_yaml
 from .._config.declaration import Declaration
 from .._config.inputs import read_options
 
-_TEXT: dict[str, Any] = {"type": "str"}
-_TEXTS: dict[str, Any] = {"type": "list", "elements": "str"}
-_WORDS: dict[str, Any] = {"type": "list", "elements": "raw"}
-_FLAG: dict[str, Any] = {"type": "bool"}
-_MAPPING: dict[str, Any] = {"type": "dict"}
+_TEXT: Option = {"type": "str"}
+_TEXTS: Option = {"type": "list", "elements": "str"}
+_WORDS: Option = {"type": "list", "elements": "raw"}
+_FLAG: Option = {"type": "bool"}
+_MAPPING: Option = {"type": "dict"}
 _STEP_KINDS = ("pep517", "cmake", "run")
 NO_RECIPE = "none"
 
 
-def _records(**options: dict[str, Any]) -> dict[str, Any]:
+def _records(**options: Option) -> Option:
     return {"type": "list", "elements": "dict", "options": options}
 
 
@@ -48,7 +48,7 @@ DEPENDENCY: Options = {
     "jobs": {"type": "int"},
     "ref_from": _records(file={**_TEXT, "required": True}, key=_TEXT),
 }
-_STEP: dict[str, Any] = _records(
+_STEP: Option = _records(
     pep517={"type": "dict", "options": {"config_settings": _MAPPING}},
     cmake={
         "type": "dict",
@@ -94,7 +94,7 @@ def find(declaration: Declaration, recipe: str | None, name: str, beside: Path |
     return path
 
 
-def load(path: Path) -> dict[str, Any]:
+def load(path: Path) -> Args:
     """The keys that the recipe sets. Raises Problems or StackError."""
     document = load_yaml(path)
     if isinstance(document.get("steps"), list):
@@ -123,7 +123,7 @@ def given(value: Any) -> Any:
     return [given(item) for item in value] if isinstance(value, list) else value
 
 
-def _check_placeholders(path: Path, recipe: Mapping[str, Any]) -> None:
+def _check_placeholders(path: Path, recipe: Args) -> None:
     """Other text in braces may be a script's own, so only a near miss is a mistake."""
     text = str([recipe.get(key) for key in ("steps", "env", "cmake_args", "wheel", "programs", "checks")])
     for name, _, member in (each.partition(".") for each in re.findall(r"(?<!\$)\{([a-z_]+(?:\.[\w-]+)?)\}", text)):

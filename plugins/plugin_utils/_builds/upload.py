@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import http.client
 import os
 import urllib.error
 from collections.abc import Iterator, Mapping
+from http.client import HTTPException
 from pathlib import Path
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import BLOCK, sha256_file
 from ...module_utils._base.redact import redact_text
 from ...module_utils._build.wheel_file import Wheel
-from ...module_utils._net import http as _http
+from ...module_utils._net import http
 
 _LISTED_FIELDS = {"classifier": "classifiers", "project_url": "project_urls"}
 _SIGNS_OF_A_DUPLICATE = ("already exist", "updating asset", "overwrite artifact", "already been taken")
@@ -35,7 +35,7 @@ def upload(path: Path, url: str, env: Mapping[str, str]) -> str | None:
     length = len(head) + path.stat().st_size + len(tail)
     headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Content-Length": str(length)}
     try:
-        _http.post(url, headers, env, body()).close()
+        http.post(url, headers, env, body()).close()
     except urllib.error.HTTPError as error:
         said = f"{error.reason} {error.read(4096).decode('utf-8', 'replace')}".lower()
         if error.code == 409 or any(sign in said for sign in _SIGNS_OF_A_DUPLICATE):
@@ -44,7 +44,7 @@ def upload(path: Path, url: str, env: Mapping[str, str]) -> str | None:
         raise StackError(
             "upload-failed", f"{shown} refused {path.name}: HTTP {error.code} {error.reason}.", remedy
         ) from None
-    except (OSError, ValueError, http.client.HTTPException) as error:
+    except (OSError, ValueError, HTTPException) as error:
         message = f"Cannot upload {path.name} to {shown}: {getattr(error, 'reason', error)}."
         raise StackError("upload-failed", message, "The controller uploads. Check that it reaches the index.") from None
     return None

@@ -6,25 +6,30 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from pathlib import Path
+from typing import cast
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields, satisfies, series
-from ...module_utils._components.cuda import runfile
-from ...module_utils._components.cuda import toolkit as _toolkit
+from ...module_utils._components.cuda import runfile, toolkit
+from ...module_utils._facts.cuda_toolkits import Toolkit
 from ...module_utils._facts.torch_builds import TorchBuild
+from ...module_utils._state.wanted import Inputs
 from .._config.inputs import did_you_mean
 from .._planning import conda_source, cuda_rules, platforms
 from .._planning.context import Context
 from .._planning.nvidia_releases import need_pip
-from .._planning.steps import GIB, Args, Component, Questions, Request, Resolver, Step, explicit_sha256, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Request, Resolver
+from .._planning.steps import GIB, Downloads, PipNeed, Step, explicit_sha256, wanted_from
 from .._planning.torch import planned
 
-_METHODS = ("runfile", *_toolkit.OPTIONS["method"]["choices"])
+_METHODS = ("runfile", *toolkit.OPTIONS["method"]["choices"])
 
 
 class _Cuda(Resolver):
-    def ask(self, args: Args, questions: Questions) -> None:
+    def add_questions(self, args: Args, questions: Questions) -> None:
         questions.compilers += filter(None, [args["host_compiler"]])
         questions.paths += platforms.cuda_links(args)
 
@@ -42,7 +47,7 @@ class _Cuda(Resolver):
         installed = context.receipts("cuda")
         return installed[0]["version"] if installed else self._best_fit(available, args, context)
 
-    def step(self, args: Args, version: str, inputs: dict[str, Any], context: Context) -> Step:
+    def step(self, args: Args, version: str, inputs: Inputs, context: Context) -> Step:
         if args["state"] == "present":
             _warn_of_other_torch(version, args, context)
         variables = cuda_rules.compiler_variables(version, args["host_compiler"])
@@ -56,7 +61,7 @@ class _Cuda(Resolver):
         if not release:
             context.warn(f"The catalog does not know CUDA {series(version)}, so preflight cannot judge it.")
             return
-        compiler = step.request.args["host_compiler"]
+        compiler = step.args["host_compiler"]
         # A distribution patches its toolkit for its own glibc, and its nvcc picks a gcc that it accepts.
         packaged = step.wanted.inputs.get("cuda_home") == "/usr"
         mended = ("glibc-too-new", None if compiler else "host-compiler-too-new") if packaged else ()
@@ -99,18 +104,18 @@ class CudaRunfile(_Cuda):
         if artifact:
             on_controller = artifact.place == "controller" and os.path.isfile(artifact.source)
             size = os.path.getsize(artifact.source) if on_controller else 4 * GIB
-            step.data["artifacts"] = {"runfile": artifact}
+            step.downloads.artifacts = {"runfile": artifact}
             step.download_bytes = 0 if artifact.place == "host" else size
             step.work_bytes = step.prefix_bytes = int(1.8 * size)
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         assert step.change
-        args, version = step.request.args, step.change.after or ""
+        args, version = step.args, step.change.after or ""
         yield from super().preflight(step, context)
         if not step.change.installs:
             return
-        if "artifacts" not in step.data:
+        if not step.downloads.artifacts:
             yield StackError(
                 "unknown-version", f"The catalog has no runfile of CUDA {version} for this host.", "Give src."
             )
@@ -137,10 +142,10 @@ class CudaRunfile(_Cuda):
 
 class CudaToolkit(_Cuda):
     module = "cuda_toolkit"
-    options = _toolkit.OPTIONS
+    options = toolkit.OPTIONS
 
-    def ask(self, args: Args, questions: Questions) -> None:
-        super().ask(args, questions)
+    def add_questions(self, args: Args, questions: Questions) -> None:
+        super().add_questions(args, questions)
         questions.toolkits += filter(None, [args["cuda_home"]])
         questions.paths += filter(None, [args["cuda_home"]])
         if args["method"] == "pip":
@@ -170,11 +175,15 @@ class CudaToolkit(_Cuda):
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         assert step.change
         yield from super().preflight(step, context)
-        method = step.request.args["method"] if step.change.installs else None
+        method = step.args["method"] if step.change.installs else None
         if method == "conda":
             yield from conda_source.can_bring(step, context)
         if method == "pip":
             yield from need_pip(context)
+
+    def listed_in(self, manifest: Path, args: Args, payload: Mapping[str, object]) -> list[tuple[str, str]]:
+        archives = toolkit.redist_archives(manifest, cast(toolkit.Payload, payload), args["components"])
+        return [(each["relative_path"], each["sha256"]) for each in archives.values()]
 
     def _add_sources(self, step: Step, args: Args, version: str, context: Context) -> None:
         method, asked = args["method"], args["components"]
@@ -191,13 +200,16 @@ class CudaToolkit(_Cuda):
         step.download_bytes = step.work_bytes = step.prefix_bytes // 2
         if method == "redist":
             manifest = context.artifact(args, {"url": recipe["manifest"].format(**names)})
-            step.data = {**recipe, "artifacts": {"manifest": manifest}, "system": f"linux-{context.vendor_arch}"}
+            assert manifest
+            step.downloads = Downloads({"manifest": manifest}, manifest="manifest")
+            system = f"linux-{context.vendor_arch}"
+            step.payload = toolkit.Payload(system=system, core=recipe["core"], left_out=recipe["left_out"])
         else:
             packages = [package.format(**names) for package in recipe["packages"]]
             if method == "conda":
                 conda_source.bring(step, context, packages + asked)
             else:
-                step.data = {"pip": packages}
+                step.payload, step.downloads.pip = toolkit.Payload(pip=packages), [PipNeed(packages)]
 
     def _adopt(self, args: Args, context: Context) -> Step:
         toolkits, loose = context.facts["toolkits"], args["version"] or "auto"
@@ -206,8 +218,8 @@ class CudaToolkit(_Cuda):
             adopted = [each["inputs"].get("cuda_home") for each in context.receipts("cuda") if each["active"]]
             # Once adopted, the toolkit's old link, such as /usr/local/cuda, leads to our folder of links.
             homes = adopted if "/gpufleet/store/" in named["real_path"] else [named["real_path"]]
-            toolkits = [toolkit for toolkit in toolkits if toolkit["path"] in homes]
-        found = {toolkit["path"]: _version_of(toolkit, loose, context) for toolkit in toolkits}
+            toolkits = [each for each in toolkits if each["path"] in homes]
+        found = {each["path"]: _version_of(each, loose, context) for each in toolkits}
         matching = [path for path, version in found.items() if loose == "auto" or satisfies(version, loose)]
         torch = planned.for_toolkit(context)
         matching.sort(key=lambda path: _nearness(found[path], torch), reverse=True)
@@ -256,19 +268,29 @@ def _warn_of_other_torch(version: str, args: Args, context: Context) -> None:
     )
 
 
-def _version_of(toolkit: Mapping[str, str], loose: str, context: Context) -> str:
+def _version_of(found: Toolkit, loose: str, context: Context) -> str:
     """Container images have no version.json, and their nvcc may belong to several releases."""
     releases = cuda_rules.releases(context)
-    if toolkit["version"] in releases:
-        return toolkit["version"]
-    possible = [*(name for name, row in releases.items() if row["nvcc"] == toolkit["nvcc"]), toolkit["nvcc"]]
-    adopted = [
-        each["version"] for each in context.receipts("cuda") if each["inputs"].get("cuda_home") == toolkit["path"]
-    ]
+    if found["version"] and found["version"] in releases:
+        return found["version"]
+    possible = [*(name for name, row in releases.items() if row["nvcc"] == found["nvcc"]), found["nvcc"]]
+    adopted = [each["version"] for each in context.receipts("cuda") if each["inputs"].get("cuda_home") == found["path"]]
     fitting = (
         each for each in (*adopted, *possible) if each in possible and (loose == "auto" or satisfies(each, loose))
     )
     return next(fitting, possible[0])
+
+
+def _check_preset(context: Context) -> Iterator[StackError]:
+    """A preset's wheels are compiled already, so this host's compiler and C headers do not matter."""
+    cuda = (context.declaration.preset["requires"] or {}).get("cuda_version")
+    release = cuda_rules.release_for(cuda, context) if cuda else None
+    remedies = {"driver-too-old": "Upgrade the driver, or choose", "unsupported-gpu-arch": "Choose"}
+    for problem in cuda_rules.problems(cuda, release, context) if cuda and release else ():
+        if problem.id in remedies:
+            name = context.declaration.settings["preset"]
+            message = f"The preset {name} brings wheels built for CUDA {cuda}. {problem.message}"
+            yield StackError(problem.id, message, f"{remedies[problem.id]} another preset.")
 
 
 def _requests(value: Args) -> Iterable[Request]:
@@ -282,4 +304,4 @@ def _requests(value: Args) -> Iterable[Request]:
     return [Request(CudaToolkit(), value, "gpufleet_cuda")]
 
 
-COMPONENT = Component("cuda", 40, dict, _requests)
+COMPONENT = Component("cuda", 40, [CudaRunfile, CudaToolkit], requests=_requests, check=_check_preset)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._components.nvidia import libraries
 from ...module_utils._facts import package_query
 from ...module_utils._tools.packages.host import UNSUPPORTED
@@ -12,18 +13,20 @@ from .._config.inputs import Problems, did_you_mean
 from .._planning import system_packages
 from .._planning.context import Context
 from .._planning.nvidia_releases import Release, need_pip
-from .._planning.steps import Args, Component, Questions, Request, Resolver, Step, explicit_sha256, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Request, Resolver
+from .._planning.steps import PipNeed, Step, explicit_sha256, wanted_from
 
 
 class NvidiaLibrary(Resolver):
     module = "nvidia_library"
     options = libraries.OPTIONS
 
-    def ask(self, args: Args, questions: Questions) -> None:
+    def add_questions(self, args: Args, questions: Questions) -> None:
         if _method(args) == "pip":
             questions.pythons.append("3")
         elif _method(args) == "system":
-            system_packages.ask(questions, _patterns(args))
+            system_packages.add_questions(questions, _patterns(args))
 
     def resolve(self, args: Args, context: Context) -> Step:
         name, method = args["name"], _method(args)
@@ -35,27 +38,28 @@ class NvidiaLibrary(Resolver):
         if args["state"] == "absent":
             return step
         if method == "redist":
-            step.data["artifacts"] = {"archive": release.archive()}
+            archive = release.archive()
+            step.downloads.artifacts = {"archive": archive} if archive else {}
         elif method == "pip":
-            step.data.update(pip=release.packages("pip"), pip_dependencies=False)
+            step.payload = libraries.Payload(pip=release.packages("pip"))
+            step.downloads.pip = [PipNeed(release.packages("pip"), dependencies=False)]
         elif context.facts["os"]["package_manager"]:
-            step.data["system_packages"] = release.packages(context.facts["os"]["package_manager"])
+            step.downloads.system_packages = release.packages(context.facts["os"]["package_manager"])
         else:
             raise UNSUPPORTED
         if method != "system":
-            release.estimate(step, step.data.get("artifacts", {}).get("archive"))
+            release.estimate(step, step.downloads.artifacts.get("archive"))
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
-        assert step.change
-        args = step.request.args
-        if not step.change.installs:
+        args = step.args
+        if not step.installs:
             return
         yield from Release(args["name"], args, context).problems()
         if _method(args) == "pip":
             yield from need_pip(context)
         elif _method(args) == "system":
-            packages = map(package_query.Package.parse, step.data["system_packages"])
+            packages = map(package_query.Package.parse, step.downloads.system_packages)
             missing = package_query.missing(packages, system_packages.installed(context, _patterns(args)))
             yield from system_packages.can_install(context, missing)
 
@@ -83,4 +87,11 @@ def _requests(value: Args) -> Iterable[Request]:
         yield Request(NvidiaLibrary(), {**options, "name": name}, f"gpufleet_libraries.{name}")
 
 
-COMPONENT = Component("libraries", 50, dict, _requests)
+COMPONENT = Component(
+    "libraries",
+    50,
+    [NvidiaLibrary],
+    requests=_requests,
+    linkable=libraries.NAMES,
+    parts=lambda catalog: libraries.NAMES,
+)

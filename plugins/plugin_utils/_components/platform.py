@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...module_utils._base.errors import StackError
-from ...module_utils._components.platform import adoption
+from ...module_utils._base.options import Args
+from ...module_utils._components.platform import adoption, proof
 from .._planning import platforms
 from .._planning.context import Context
-from .._planning.steps import Args, Component, Request, Resolver, Step, wanted_from
+from .._planning.resolver import Component, Request, Resolver
+from .._planning.steps import Step, wanted_from
 
 
 class GpuPlatform(Resolver):
@@ -22,9 +24,7 @@ class GpuPlatform(Resolver):
         # A CUDA toolkit is the business of gpufleet_cuda, unless its folder is named here.
         platform = None if declared.get("kind") == "cuda" and not declared["path"] else platforms.of(args, context)
         rocm = context.step("rocm")
-        if not platform or (
-            rocm and rocm.data.get("platform") == vars(platform) and not platform.traits.vendor_packages
-        ):
+        if not platform or (rocm and rocm.platform == platform and not platform.traits.vendor_packages):
             # Whatever was adopted before would go on leading env.sh to another compiler.
             return Step(wanted_from({**args, "state": "absent"}, "platform", None, id="platform"))
         inputs = {
@@ -33,7 +33,8 @@ class GpuPlatform(Resolver):
             "vendor_packages": str(declared.get("vendor_packages")),
         }
         wanted = wanted_from(args, "platform", platform.version, id="platform", inputs=inputs)
-        return Step(wanted, {"platform": vars(platform)})
+        wanted.stageable = platforms.can_be_staged(wanted, context)
+        return Step(wanted, proof.Payload(platform=platform.to_dict()), platform=platform)
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         yield from platforms.host_compiler(context)
@@ -45,4 +46,4 @@ def _requests(value: Args) -> Iterable[Request]:
 
 
 # After Python, whose vendor packages it pins.
-COMPONENT = Component("platform", 46, dict, _requests)
+COMPONENT = Component("platform", 46, [GpuPlatform], requests=_requests)

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields, satisfies, series
-from ...module_utils._components import python_env
+from ...module_utils._components.python import install
+from ...module_utils._facts.interpreters import Python
+from ...module_utils._state.snapshot import ReceiptSummary
+from ...module_utils._state.wanted import Wanted
 from .._config.declaration import Declaration
 from .._planning import conda_source, system_packages
 from .._planning.context import Context
-from .._planning.steps import GIB, Args, Component, Questions, Request, Resolver, Step, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Needed, Resolver
+from .._planning.steps import GIB, Step, wanted_from
 
 
 class PythonEnv(Resolver):
     module = "python_env"
-    options = python_env.OPTIONS
+    options = install.OPTIONS
 
-    def ask(self, args: Args, questions: Questions) -> None:
+    def add_questions(self, args: Args, questions: Questions) -> None:
         questions.pythons.append(_name(args))
 
     def resolve(self, args: Args, context: Context) -> Step:
@@ -26,7 +33,7 @@ class PythonEnv(Resolver):
         base = context.facts["interpreters"][_name(args)]
         if args["state"] == "absent" or (installed and _stays(installed, args)):
             version = installed["version"] if installed else None
-            step = Step(wanted_from(args, "python", version, id="python"))
+            step = Step(wanted_from(args, "python", version, id="python", stageable=True))
             if args["state"] == "absent" or not (installed and (installed["drift"] or installed["stale"])):
                 return step
         if _needs_conda(args, base, context):
@@ -40,20 +47,23 @@ class PythonEnv(Resolver):
         if installed and args["version"] and not satisfies(installed["version"], args["version"]):
             inputs["release"] = base["version"]
         wanted = wanted_from(args, "python", base["version"], id="python", inputs=inputs)
-        step = Step(wanted, {"base": base}, prefix_bytes=GIB // 32)
+        wanted.stageable = _can_be_staged(wanted, installed)
+        step = Step(wanted, install.Payload(base=base), prefix_bytes=GIB // 32)
         if not (args["interpreter"] or base["ensurepip"] or context.provides("package:python3-venv")):
             dnf = context.facts["os"]["package_manager"] == "dnf"
             system_packages.bring(step, context, [f"python{series(base['version'])}-{'pip' if dnf else 'venv'}"])
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
-        if step.request.args["interpreter"]:
-            yield from installable(step.data["base"])
+        if step.args["interpreter"]:
+            yield from installable(step.payload_as(install.Payload)["base"])
         yield from system_packages.can_bring(step, context)
 
 
-def installable(python: Mapping[str, Any]) -> Iterator[StackError]:
+def installable(python: Python | None) -> Iterator[StackError]:
     """Why pip could not install into this interpreter."""
+    if not python:
+        return
     name, remedy = python["executable"], "Name a venv's or a conda environment's Python, or none, to get a venv."
     if python["externally_managed"]:
         yield StackError(
@@ -61,33 +71,33 @@ def installable(python: Mapping[str, Any]) -> Iterator[StackError]:
         )
     elif not python["pip"]:
         yield StackError("python-not-installable", f"{name} has no pip.", f"Run: {name} -m ensurepip")
-    elif python.get("read_only"):
+    elif python["read_only"]:
         message = f"{python['site_packages']} is on a file system that is mounted read-only."
         yield StackError("python-not-installable", message, "Mount it for writing, or name another Python.")
     elif not python["writable"]:
         yield StackError("python-not-installable", f"This user cannot write to {python['site_packages']}.", remedy)
 
 
-def stack_python(args: Args, declaration: Declaration) -> Iterable[Request]:
+def stack_python(args: Args, declaration: Declaration) -> Iterable[Needed]:
     """The prerequisite of a module that installs into Python and names no interpreter."""
     if args.get("python") or args["state"] == "absent":
         return ()
     declared = declaration.value("python")
-    return _requests(declared if isinstance(declared, dict) else {})
+    return [Needed("python", declared if isinstance(declared, dict) else {})]
 
 
 def _name(args: Args) -> str:
     return args["interpreter"] or args["version"] or "3"
 
 
-def _stays(installed: Mapping[str, Any], args: Args) -> bool:
+def _stays(installed: ReceiptSummary, args: Args) -> bool:
     """Whether the Python that the stack has satisfies a declaration that names no interpreter."""
     if args["interpreter"]:
         return False
     return not args["version"] or satisfies(installed["version"], args["version"])
 
 
-def _needs_conda(args: Args, base: Mapping[str, Any] | None, context: Context) -> bool:
+def _needs_conda(args: Args, base: Python | None, context: Context) -> bool:
     """Whether the host has no such Python, or only one that this user cannot make a venv from."""
     usable = base and (base["ensurepip"] or context.facts["root"] or context.provides("package:python3-venv"))
     exact = len(fields(args["version"] or "")) > 1
@@ -100,7 +110,8 @@ def _from_conda(args: Args, context: Context) -> Step:
     installed = next(iter(context.receipts("python")), None)
     if installed and not satisfies(installed["version"], version):
         wanted.inputs["release"] = version
-    step = Step(wanted, {"base": None}, prefix_bytes=GIB // 3, download_bytes=GIB // 2)
+    wanted.stageable = _can_be_staged(wanted, installed)
+    step = Step(wanted, install.Payload(base=None), prefix_bytes=GIB // 3, download_bytes=GIB // 2)
     conda_source.bring(step, context, [f"python={version}"])
     return step
 
@@ -114,8 +125,27 @@ def _not_found(args: Args, context: Context) -> StackError:
     return StackError("python-missing", message, remedy)
 
 
-def _requests(value: Args) -> Iterable[Request]:
-    return [Request(PythonEnv(), dict(value), "gpufleet_python")]
+def _can_be_staged(wanted: Wanted, installed: ReceiptSummary | None) -> bool:
+    """Not if the venv that is in use would be made anew: there is one for each series."""
+    if not (installed and installed["active"]) or wanted.inputs["interpreter"] or installed["inputs"]["interpreter"]:
+        return True
+    return series(installed["version"]) != wanted.inputs["series"]
 
 
-COMPONENT = Component("python", 45, dict, _requests)
+def _check_preset(context: Context) -> Iterator[StackError]:
+    """What a preset `requires` holds whatever the inventory overrides."""
+    needed, python = (context.declaration.preset["requires"] or {}).get("python"), context.version_of("python")
+    if needed and python and not _accepts(needed, python):
+        name = context.declaration.settings["preset"]
+        message = f"The preset {name} needs Python {needed}, and this stack has {python}."
+        yield StackError("wrong-python", message, "Change gpufleet_python, or choose another preset.")
+
+
+def _accepts(versions: str, version: str) -> bool:
+    try:
+        return version in SpecifierSet(versions)
+    except InvalidSpecifier:
+        return False
+
+
+COMPONENT = Component("python", 45, [PythonEnv], check=_check_preset)

@@ -6,22 +6,25 @@ import contextlib
 import re
 import tarfile
 import zlib
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import read_text
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields, satisfies
 from ...module_utils._build.spec import Source
-from ...module_utils._components.rccl import installing
+from ...module_utils._components.rccl import fitting, installing
 from ...module_utils._components.rccl.releases import VERSION_FILE, Releases, stated_version, tag_of
 from ...module_utils._facts.platforms.description import Platform
 from ...module_utils._facts.platforms.languages import HIP
-from ...module_utils._state.changes import Wanted
+from ...module_utils._state.snapshot import ReceiptSummary
+from ...module_utils._state.wanted import Inputs, Wanted
 from .._builds.resolver import BuildResolver
 from .._planning import platforms
 from .._planning.context import Context
-from .._planning.steps import Args, Component, Questions, Request, Step, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component
+from .._planning.steps import Step, wanted_from
 
 _SOURCE_OPTIONS = ("git", "ref", "src")
 _FIRST_IN_MONOREPO = (7, 11)
@@ -35,9 +38,9 @@ class RocmRccl(BuildResolver):
     def recipe_of(self, args: Args) -> tuple[str, str | None]:
         return "rccl", "rccl"
 
-    def ask(self, args: Args, questions: Questions) -> None:
-        super().ask(args, questions)
-        platforms.ask(questions, args["rocm_path"])
+    def add_questions(self, args: Args, questions: Questions) -> None:
+        super().add_questions(args, questions)
+        platforms.add_questions(questions, args["rocm_path"])
 
     def resolve(self, args: Args, context: Context) -> Step:
         rows = context.catalog.table("rccl/releases", "rocm")
@@ -54,30 +57,30 @@ class RocmRccl(BuildResolver):
         if args["method"] == "build" and platform.traits.own_collectives and not named:
             message = f"No public RCCL is known to build with the {platform}."
             raise StackError("bad-value", message, "Name a source in src, or drop method to use the vendor's.")
-        inputs: dict[str, Any] = {"platform_path": platform.path}
+        inputs: Inputs = {"platform_path": platform.path}
         # A ROCm that an earlier step has yet to install is known only roughly.
         inputs["platform_version"] = platform.version if platform.language_version else None
         if args["method"] == "existing" or (platform.traits.own_collectives and not named):
             inputs.update(source="shipped", gpu_targets=targets)
-            step = Step(_wanted(args, inputs, _installed_version(inputs, context)), {"targets": targets})
+            step = Step(_wanted(args, inputs, _installed_version(inputs, context)), fitting.Payload(targets=targets))
         else:
             asked = rocm or (rccl and releases.rocm_of(rccl))
             step = self._build(args, context, platform, releases, inputs, asked)
-        step.data.update(platform_path=platform.path, releases=rows, asked_version=rccl)
-        step.foreseen = {"built": False, "gpu_targets": targets}
+        step.add_payload(fitting.Payload(platform_path=platform.path, releases=rows, asked_version=rccl))
+        step.version_is_guess = True
+        step.predicted = {"built": False, "gpu_targets": targets}
         assert step.wanted
         if not step.wanted.version:
-            step.foreseen["path"] = f"{context.facts['prefix']['path']}/rccl"
+            step.predicted["path"] = f"{context.facts['prefix']['path']}/rccl"
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         yield from super().preflight(step, context)
-        assert step.change
-        if not (step.change.installs and "build" in step.data):
+        if not (step.change and step.installs and step.build):
             return
         yield from platforms.host_compiler(context)
-        platform, releases = _platform(step.request.args, context), Releases(step.data["releases"])
-        if not step.foreseen["gpu_targets"]:
+        platform, releases = _platform(step.args, context), Releases(step.payload_as(fitting.Payload)["releases"])
+        if not step.predicted["gpu_targets"]:
             context.warn("This host has no GPU, so RCCL is built for all of its targets. gpu_targets saves hours.")
         version = step.change.after  # If only the host can tell, it checks the same before compiling.
         refusal = version and releases.refusal(version, platform)
@@ -92,7 +95,7 @@ class RocmRccl(BuildResolver):
         context: Context,
         platform: Platform,
         releases: Releases,
-        inputs: dict[str, Any],
+        inputs: Inputs,
         rocm: str | None,
     ) -> Step:
         ref, default_ref = args["ref"], None
@@ -105,9 +108,9 @@ class RocmRccl(BuildResolver):
         # The library's RUNPATH names that folder.
         build.spec.key_facts = {"platform_path": platform.path}
         inputs = {**build.inputs, **inputs}
-        version = _installed_version(inputs, context) or _foreseen_version(build.spec.source, releases)
+        version = _installed_version(inputs, context) or _predicted_version(build.spec.source, releases)
         step = self.step(_wanted(args, inputs, version), build)
-        step.data["default_ref"] = default_ref
+        step.add_payload(fitting.Payload(default_ref=default_ref))
         return step
 
 
@@ -125,25 +128,27 @@ def _platform(args: Args, context: Context) -> Platform:
     return platform
 
 
+def _ours(context: Context) -> list[ReceiptSummary]:
+    return [*context.receipts("rccl"), *context.staged("rccl")]
+
+
 def _default_ref(platform: Platform, context: Context) -> str | None:
     """What was chosen for this ROCm before stays."""
-    for receipt in context.receipts("rccl"):
-        if receipt["details"].get("default_ref") and receipt["details"]["platform"] == vars(platform):
+    for receipt in _ours(context):
+        if receipt["details"].get("default_ref") and receipt["details"]["platform"] == platform.to_dict():
             return str(receipt["details"]["default_ref"])
     if not (3,) < fields(platform.version) < _FIRST_IN_MONOREPO:
         raise StackError("unknown-version", f"RCCL has no tag for {platform}.", f"Give ref, or {_MONOREPO}.")
     return tag_of(platform.version)
 
 
-def _installed_version(inputs: dict[str, Any], context: Context) -> str | None:
+def _installed_version(inputs: Inputs, context: Context) -> str | None:
     """An installation from the same source has told its version."""
     source = {name: inputs[name] for name in ("source", "contents", "platform_path") if inputs.get(name)}
-    return next(
-        (each["version"] for each in context.receipts("rccl") if source.items() <= each["inputs"].items()), None
-    )
+    return next((each["version"] for each in _ours(context) if source.items() <= each["inputs"].items()), None)
 
 
-def _foreseen_version(source: Source, releases: Releases) -> str | None:
+def _predicted_version(source: Source, releases: Releases) -> str | None:
     """As far as the controller can tell without the network."""
     tag = re.fullmatch(r"rocm-(\d+\.\d+(?:\.\d+)?)", source.ref)
     if tag or source.on_host or source.kind == "git":
@@ -157,7 +162,7 @@ def _foreseen_version(source: Source, releases: Releases) -> str | None:
     return None
 
 
-def _wanted(args: Args, inputs: dict[str, Any], version: str | None) -> Wanted:
+def _wanted(args: Args, inputs: Inputs, version: str | None) -> Wanted:
     return wanted_from(args, "rccl", version, id=f"rccl-{version or 'new'}", in_store=True, inputs=inputs)
 
 
@@ -167,8 +172,4 @@ def _removal(args: Args, context: Context, loose: str | None) -> Step:
     return Step(wanted_from(args, "rccl", next(iter(installed), loose or "none")))
 
 
-def _requests(value: Args) -> Iterable[Request]:
-    return [Request(RocmRccl(), dict(value), "gpufleet_rccl")]
-
-
-COMPONENT = Component("rccl", 65, dict, _requests)
+COMPONENT = Component("rccl", 65, [RocmRccl], linkable=["rccl"], compiles_for_gpus=True)

@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields, satisfies
 from ...module_utils._components.rocm import groups, installing
+from ...module_utils._facts.host import OperatingSystem
 from ...module_utils._facts.package_query import Package
+from ...module_utils._facts.platforms.choice import matching
 from ...module_utils._facts.platforms.description import Platform
 from ...module_utils._facts.platforms.languages import HIP
-from ...module_utils._state.changes import Change, decide
+from ...module_utils._state.changes import decide
+from ...module_utils._state.snapshot import ReceiptSummary
+from ...module_utils._state.wanted import Change
 from ...module_utils._tools.packages.host import UNSUPPORTED
+from ...module_utils._tools.packages.repository import RepositoryDict
 from .._planning import platforms, system_packages
 from .._planning.context import Context
-from .._planning.steps import Args, Component, Questions, Request, Resolver, Step, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Resolver
+from .._planning.steps import Step, wanted_from
 
 
 class RocmInstall(Resolver):
     module = "rocm_install"
     options = installing.OPTIONS
 
-    def ask(self, args: Args, questions: Questions) -> None:
-        platforms.ask(questions, args["rocm_path"])
+    def add_questions(self, args: Args, questions: Questions) -> None:
+        platforms.add_questions(questions, args["rocm_path"])
         questions.commands.update({f"groups of {user}": groups.question(user) for user in args["users"]})
 
     def resolve(self, args: Args, context: Context) -> Step:
@@ -31,12 +38,13 @@ class RocmInstall(Resolver):
             return Step(wanted_from(args, "rocm", None, id="rocm"))
         found = [platform for platform in platforms.found(context) if platform.language is HIP]
         folder = args["rocm_path"] or (args["platform"] or {}).get("path")
-        existing = _matching(found, args, folder and context.facts["paths"][folder]["real_path"])
+        asked = platforms.declared({"platform": {**(args["platform"] or {}), "path": folder}}, context, None)
+        existing = next(iter(matching(found, {**asked, "version": args["version"]})), None)
         installed = next(iter(context.receipts("rocm")), None)
-        ours = existing and installed and installed["inputs"]["platform_path"] == existing.path
         method = args["method"]
         if method == "auto" and existing:
-            method = installed["inputs"]["method"] if ours and installed else "existing"
+            ours = (each["inputs"] for each in _ours(context) if each["inputs"]["platform_path"] == existing.path)
+            method = next((inputs["method"] for inputs in ours), "existing")
         if method == "existing" or folder or args["version"] in (None, "auto"):
             if not existing:
                 raise _not_found(args, folder, found)
@@ -44,6 +52,7 @@ class RocmInstall(Resolver):
         else:
             step = _from_packages(args, method, context)
         assert step.wanted
+        step.wanted.stageable = platforms.can_be_staged(step.wanted, context)
         joining = _joining(args, context)
         if joining and not decide(step.wanted, context.state):
             version = installed["version"] if installed else None
@@ -53,13 +62,10 @@ class RocmInstall(Resolver):
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
-        assert step.change
-        args = step.request.args
-        if step.change.installs:
-            yield from system_packages.can_install(
-                context, [Package.parse(each) for each in step.data.get("system_packages", ())]
-            )
-            if "system_packages" not in step.data:
+        args = step.args
+        if step.installs:
+            yield from system_packages.can_bring(step, context)
+            if not step.downloads.system_packages:
                 yield from platforms.host_compiler(context)
         for user in _joining(args, context):
             if context.facts["commands"][f"groups of {user}"]["status"]:
@@ -69,18 +75,14 @@ class RocmInstall(Resolver):
                 yield from context.need_root("Joining the device groups", f"ask an administrator to run: {command}")
 
 
-def _matching(found: Iterable[Platform], args: Args, folder: str | None) -> Platform | None:
-    kind, version = (args["platform"] or {}).get("kind"), args["version"]
-    for platform in found:
-        right_version = version in (None, "auto") or satisfies(platform.version, version)
-        if right_version and kind in (None, platform.kind) and folder in (None, platform.path):
-            return platform
-    return None
+def _ours(context: Context) -> list[ReceiptSummary]:
+    return [*context.receipts("rocm"), *context.staged("rocm")]
 
 
 def _step(args: Args, platform: Platform, method: str, packages: list[str] | None) -> Step:
     inputs = {"platform_path": platform.path, "method": method, "packages": packages}
-    return Step(wanted_from(args, "rocm", platform.version, id="rocm", inputs=inputs), {"platform": vars(platform)})
+    wanted = wanted_from(args, "rocm", platform.version, id="rocm", inputs=inputs)
+    return Step(wanted, installing.Payload(platform=platform.to_dict()), platform=platform)
 
 
 def _from_packages(args: Args, method: str, context: Context) -> Step:
@@ -91,7 +93,7 @@ def _from_packages(args: Args, method: str, context: Context) -> Step:
         method = "distribution" if system["id"] in sources["distribution"]["default_on"] else "amd"
     ours = (
         each["version"]
-        for each in context.receipts("rocm")
+        for each in _ours(context)
         if each["inputs"]["platform_path"] == sources["amd"]["path"].format(version=each["version"])
     )
     version = next((each for each in ours if satisfies(each, loose)), ".".join(map(str, (*fields(loose), 0, 0)[:3])))
@@ -106,11 +108,13 @@ def _from_packages(args: Args, method: str, context: Context) -> Step:
     there = (each for each in platforms.found(context) if each.path == path and satisfies(each.version, coming.version))
     packages = [_filled(package, names) for package in args["packages"] or source["packages"]]
     step = _step(args, next(there, coming), method, packages)
-    step.data["system_packages"] = packages
+    step.downloads.system_packages = packages
     step.provides = {f"package:{Package.parse(package).name}" for package in packages}
     if "url" in source:
-        step.data["artifacts"] = {"key": context.locate(sources[method]["key"], None, False)}
-        step.data["repository"] = _repository(source, names, system)
+        repository = _repository(source, names, system)
+        step.downloads.artifacts["key"] = context.locate(sources[method]["key"], None, False)
+        step.downloads.repositories["key"] = repository
+        step.payload_as(installing.Payload)["repository"] = repository
     return step
 
 
@@ -122,8 +126,8 @@ def _filled(package: str, names: Mapping[str, str]) -> str:
         raise StackError("bad-value", f"packages: {package!r} cannot be read.", remedy) from None
 
 
-def _repository(source: Mapping[str, Any], names: Mapping[str, str], system: Mapping[str, Any]) -> dict[str, Any]:
-    repository = {
+def _repository(source: Args, names: Mapping[str, str], system: OperatingSystem) -> RepositoryDict:
+    repository: RepositoryDict = {
         "name": f"rocm-{names['version']}",
         "url": source["url"].format(**names),
         "priority": source["priority"],
@@ -150,8 +154,4 @@ def _not_found(args: Args, folder: str | None, found: Iterable[Platform]) -> Sta
     )
 
 
-def _requests(value: Args) -> Iterable[Request]:
-    return [Request(RocmInstall(), dict(value), "gpufleet_rocm")]
-
-
-COMPONENT = Component("rocm", 38, dict, _requests)
+COMPONENT = Component("rocm", 38, [RocmInstall])

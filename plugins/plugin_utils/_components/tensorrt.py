@@ -6,23 +6,27 @@ from collections.abc import Iterable, Iterator
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import sha256_data
-from ...module_utils._components.nvidia import bindings as _bindings
-from ...module_utils._components.nvidia import tensorrt as _tensorrt
+from ...module_utils._base.options import Args
+from ...module_utils._components.nvidia import bindings_component, tensorrt
+from ...module_utils._components.nvidia.bindings import Payload
 from ...module_utils._net.network import addresses
-from ...module_utils._state.changes import Change, Wanted, decide
+from ...module_utils._state.changes import decide
+from ...module_utils._state.wanted import Change, Wanted
 from .._config.declaration import Declaration
 from .._planning import system_packages
 from .._planning.context import Context
 from .._planning.nvidia_releases import Release, need_pip
-from .._planning.steps import Args, Component, Questions, Request, Resolver, Step, explicit_sha256, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Needed, Resolver
+from .._planning.steps import PipNeed, Step, explicit_sha256, option_inputs, wanted_from
 from .python import installable, stack_python
 
 
 class TensorrtInstall(Resolver):
     module = "tensorrt_install"
-    options = _tensorrt.OPTIONS
+    options = tensorrt.OPTIONS
 
-    def ask(self, args: Args, questions: Questions) -> None:
+    def add_questions(self, args: Args, questions: Questions) -> None:
         questions.pythons += filter(None, [args["python"], args["method"] == "pip" and "3"])
 
     def binds_stack_python(self, context: Context) -> bool:
@@ -35,34 +39,34 @@ class TensorrtInstall(Resolver):
             message = f"TensorRT's method {args['method']} takes no {option}."
             raise StackError("bad-value", message, f"Drop {option}, or set method: {method}.")
         release = Release("tensorrt", args, context)
-        inputs = {name: args[name] for name in ("method", "runtime", "exclude")}
+        inputs = option_inputs(self.options, args)
         inputs.update(cuda=release.cuda_input, sha256=explicit_sha256(args))
         wanted = wanted_from(args, "tensorrt", release.version, inputs=inputs)
         step = Step(wanted, change=decide(wanted, context.state))
         bindings = self._bindings(wanted, args, context)
-        step.data["bindings"] = [vars(each) for each in bindings]
+        step.payload = Payload(bindings=[vars(each) for each in bindings])
         step.provides |= {"pip:tensorrt"} if any(each.present for each in bindings) else set()
         if wanted.present:
             _add_sources(step, release, args, context)
-        step.change = step.change or _change_of_bindings(bindings, args, context)
+        if not step.waits_beside(context.state):
+            step.change = step.change or _change_of_bindings(bindings, args, context)
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
-        assert step.change
-        args = step.request.args
-        if args["python"] and step.data["bindings"]:
+        args = step.args
+        if args["python"] and step.payload_as(Payload)["bindings"]:
             python = context.facts["interpreters"][args["python"]]
             missing = StackError("python-missing", f"{args['python']} is not a working Python 3.", "Correct python.")
             if python:
                 yield from installable(python)
             elif not context.will_replace("python"):
                 yield missing
-        if not step.change.installs:
+        if not step.installs:
             return
         release = Release("tensorrt", args, context)
         problems = list(release.problems())
         yield from problems
-        archive = step.data.get("artifacts", {}).get("archive")
+        archive = step.downloads.artifacts.get("archive")
         if args["method"] == "pip":
             yield from need_pip(context)
         elif not (archive or problems):
@@ -75,30 +79,31 @@ class TensorrtInstall(Resolver):
             )
         yield from system_packages.can_bring(step, context)
 
-    def _bindings(self, tensorrt: Wanted, args: Args, context: Context) -> list[Wanted]:
+    def _bindings(self, library: Wanted, args: Args, context: Context) -> list[Wanted]:
         """The bindings to install or, when TensorRT goes, those that go with it."""
 
         def bindings(receipt_id: str) -> Wanted:
-            inputs = {"version": tensorrt.version, "method": args["method"], "runtime": args["runtime"]}
-            inputs["follows_active"] = tensorrt.activate
-            return wanted_from(args, _bindings.COMPONENT, tensorrt.version, id=receipt_id, inputs=inputs)
+            inputs = {"version": library.version, "method": args["method"], "runtime": args["runtime"]}
+            inputs["follows_active"] = library.activate
+            in_use = {**args, "activate": True}  # What is installed into a Python is in use.
+            return wanted_from(in_use, bindings_component.NAME, library.version, id=receipt_id, inputs=inputs)
 
         receipts = context.state["receipts"]
-        if not tensorrt.present:
-            ours = (name for name, each in receipts.items() if each["component"] == _bindings.COMPONENT)
-            return [bindings(name) for name in ours if receipts[name]["version"] == tensorrt.version]
+        if not library.present:
+            ours = (name for name, each in receipts.items() if each["component"] == bindings_component.NAME)
+            return [bindings(name) for name in ours if receipts[name]["version"] == library.version]
         if args["python"]:
-            receipt_id = f"{_bindings.COMPONENT}-{sha256_data(args['python'])[:8]}"
+            receipt_id = f"{bindings_component.NAME}-{sha256_data(args['python'])[:8]}"
             # A staged version must not take a Python away from the active one.
-            taken = receipts.get(receipt_id, {}).get("version") not in (None, tensorrt.version)
-            return [bindings(receipt_id)] if tensorrt.activate or not taken else []
-        return [bindings(_bindings.COMPONENT)] if tensorrt.activate and self.binds_stack_python(context) else []
+            taken = receipt_id in receipts and receipts[receipt_id]["version"] != library.version
+            return [bindings(receipt_id)] if library.activate or not taken else []
+        return [bindings(bindings_component.NAME)] if library.activate and self.binds_stack_python(context) else []
 
 
 class DeclaredTensorrt(TensorrtInstall):
     """In an inventory, the stack's Python gets the bindings unless `python` names another."""
 
-    def prerequisites(self, args: Args, declaration: Declaration) -> Iterable[Request]:
+    def prerequisites(self, args: Args, declaration: Declaration) -> Iterable[Needed]:
         return stack_python(args, declaration) if _has_python(declaration) else ()
 
     def binds_stack_python(self, context: Context) -> bool:
@@ -112,19 +117,20 @@ def _has_python(declaration: Declaration) -> bool:
 def _add_sources(step: Step, release: Release, args: Args, context: Context) -> None:
     if args["method"] == "tarball":
         archive = release.archive()
-        step.data["artifacts"] = {"archive": archive} if archive else {}
+        step.downloads.artifacts = {"archive": archive} if archive else {}
         release.estimate(step, archive)
-        unpacks = step.change and step.change.installs
-        if archive and unpacks and archive.source.endswith(".zst") and not context.facts["programs"]["zstd"]:
+        if archive and step.installs and archive.source.endswith(".zst") and not context.facts["programs"]["zstd"]:
             system_packages.bring(step, context, ["zstd"])
         return
     full = args["runtime"] == "full"
     runtime = "" if full else f"-{args['runtime']}"
     libraries, bindings = (release.packages(key, runtime=runtime) for key in ("pip", "bindings"))
-    step.data.update(library_packages=libraries, bindings_packages=bindings)
-    step.data.update(pip=libraries + bindings if step.data["bindings"] else libraries, pip_dependencies=False)
     own = (args["indexes"] or {}).get("extra")
-    step.data["extra_indexes"] = addresses(release.get("index"), args["mirrors"])[:1] if full and not own else []
+    extra = addresses(release.get("index"), args["mirrors"])[:1] if full and not own else []
+    step.add_payload(Payload(library_packages=libraries, bindings_packages=bindings, extra_indexes=extra))
+    step.downloads.pip = [PipNeed(libraries, dependencies=False, extra_index_url=extra)]
+    if step.payload_as(Payload)["bindings"]:
+        step.downloads.pip.append(PipNeed(bindings, for_target=True, dependencies=False, extra_index_url=extra))
     if full:
         release.estimate(step, None)
 
@@ -138,8 +144,6 @@ def _change_of_bindings(bindings: list[Wanted], args: Args, context: Context) ->
     return None
 
 
-def _requests(value: Args) -> Iterable[Request]:
-    return [Request(DeclaredTensorrt(), dict(value), "gpufleet_tensorrt")]
-
-
-COMPONENT = Component("tensorrt", 60, dict, _requests)
+COMPONENT = Component(
+    "tensorrt", 60, [DeclaredTensorrt], linkable=["tensorrt"], parts=lambda catalog: [bindings_component.NAME]
+)

@@ -10,22 +10,25 @@ from typing import Any
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields
-from ...module_utils._components import build_tool
-from ...module_utils._components.build_tool import SYSTEM
+from ...module_utils._components.tools import install
+from ...module_utils._components.tools.component import SYSTEM, version_in
 from ...module_utils._state.changes import decide
 from .._config import inputs
 from .._planning import conda_source, system_packages
 from .._planning.context import Context
-from .._planning.steps import GIB, Args, Component, Questions, Request, Resolver, Step, removal, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Request, Resolver
+from .._planning.steps import GIB, PipNeed, Step, removal, wanted_from
 
 
 class BuildTool(Resolver):
     module = "build_tool"
-    options = build_tool.OPTIONS
+    options = install.OPTIONS
     repeats = True
 
-    def ask(self, args: Args, questions: Questions) -> None:
+    def add_questions(self, args: Args, questions: Questions) -> None:
         # `resolve` refuses any other name.
         if re.fullmatch(r"[\w-]+", args["name"]):
             questions.commands[f"{args['name']} version"] = [args["name"], "--version"]
@@ -37,11 +40,11 @@ class BuildTool(Resolver):
         if args["state"] == "absent":
             meant = read_requirement(name, args["requirement"])
             versions = [each["version"] for each in context.receipts(name)]
-            ours = [each for each in versions if each == build_tool.SYSTEM or meant.contains(each, prereleases=True)]
+            ours = [each for each in versions if each == SYSTEM or meant.contains(each, prereleases=True)]
             return removal(args, name, ours) if ours else Step(None, name=name)
         earlier = [step for step in context.steps if f"program:{name}" in step.provides]
         accepted = SpecifierSet()
-        for each in (*(step.request.args for step in earlier), args):
+        for each in (*(step.args for step in earlier), args):
             accepted &= read_requirement(name, each["requirement"])
         step = _choose(args, tools[name], accepted, context)
         step.provides.add(f"program:{name}")
@@ -50,17 +53,18 @@ class BuildTool(Resolver):
             return step
         # One version has to serve every request, or they would take turns. The first step installs it.
         if first.wanted and first.wanted.version != step.wanted.version:
-            first.wanted, first.data, first.change = step.wanted, step.data, decide(step.wanted, context.state)
+            first.wanted, first.payload, first.downloads = step.wanted, step.payload, step.downloads
+            first.change = decide(step.wanted, context.state)
         return Step(None, provides=step.provides, name=name)
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
-        if step.change and step.change.installs:
+        if step.installs:
             yield from conda_source.can_bring(step, context)
             yield from system_packages.can_bring(step, context)
 
 
-def needs(tools: Mapping[str, Any]) -> list[Request]:
-    """Requests for `{name: requirement or options}`. Also for `Resolver.prerequisites`."""
+def _requests(tools: Args) -> list[Request]:
+    """For `{name: requirement or options}`."""
     requests = []
     for name, value in tools.items():
         options = dict(value) if isinstance(value, Mapping) else {"requirement": value}
@@ -82,17 +86,17 @@ def read_requirement(name: str, value: Any) -> SpecifierSet:
     raise StackError("bad-value", f"{value!r} is not a version of {name}.", 'Write it like ">=3.24", "3.28.1" or any.')
 
 
-def _choose(args: Args, tool: Mapping[str, Any], accepted: SpecifierSet, context: Context) -> Step:
+def _choose(args: Args, tool: Args, accepted: SpecifierSet, context: Context) -> Step:
     name = args["name"]
     answer = context.facts["commands"][f"{name} version"]
-    own = None if answer["status"] else build_tool.version_in(answer["output"])
+    own = None if answer["status"] else version_in(answer["output"])
     installed = [each for each in context.receipts(name) if args["method"] in ("auto", each["inputs"]["method"])]
     for receipt in installed:
         if (own or tool["packaged"] if receipt["version"] == SYSTEM else receipt["version"]) in accepted:
             return _step(args, tool, receipt["inputs"]["method"], receipt["version"], context)
     shadowed = any(each["active"] for each in context.receipts(name))
     if own and own in accepted and args["method"] == "auto" and not shadowed:
-        return Step(None, foreseen={"path": None, "version": own}, name=name)
+        return Step(None, predicted={"path": None, "version": own}, name=name)
     method = args["method"]
     if method == "auto":
         packaged = not own and tool["packaged"] in accepted
@@ -103,7 +107,7 @@ def _choose(args: Args, tool: Mapping[str, Any], accepted: SpecifierSet, context
     return _step(args, tool, method, SYSTEM if method == "system" else _release(name, tool, accepted), context)
 
 
-def _release(name: str, tool: Mapping[str, Any], accepted: SpecifierSet) -> str:
+def _release(name: str, tool: Args, accepted: SpecifierSet) -> str:
     """The catalog's first release that fits, else one that the requirement itself names."""
     named = sorted((each.version.removesuffix(".*") for each in accepted), key=fields, reverse=True)
     release = next((version for version in (*tool["releases"], *named) if version in accepted), None)
@@ -113,18 +117,20 @@ def _release(name: str, tool: Mapping[str, Any], accepted: SpecifierSet) -> str:
     return release
 
 
-def _step(args: Args, tool: Mapping[str, Any], method: str, version: str, context: Context) -> Step:
+def _step(args: Args, tool: Args, method: str, version: str, context: Context) -> Step:
     step = Step(wanted_from(args, args["name"], version, inputs={"method": method}))
     step.prefix_bytes = step.download_bytes = GIB // 8
     if method == "pip":
         wheel = tool["pip"]
-        step.data = {"pip": [f"{wheel['package']}=={version}.*"], "folder": wheel["folder"], "into": wheel["into"]}
+        requirements = [f"{wheel['package']}=={version}.*"]
+        step.payload = install.Payload(pip=requirements, folder=wheel["folder"], into=wheel["into"])
+        step.downloads.pip = [PipNeed(requirements)]
     elif method == "conda":
-        step.data = {"programs": tool.get("programs", [args["name"]])}
+        step.payload = install.Payload(programs=tool.get("programs", [args["name"]]))
         conda_source.bring(step, context, [f"{tool['conda']}={version}"])
     else:
         system_packages.bring(step, context, [tool["system"]])
     return step
 
 
-COMPONENT = Component("tools", 30, dict, needs)
+COMPONENT = Component("tools", 30, [BuildTool], requests=_requests, parts=lambda catalog: catalog.document("tools"))

@@ -4,38 +4,40 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import cast
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import sha256_data
-from ...module_utils._base.redact import redact
-from ...module_utils._build.spec import normal_name
-from ...module_utils._components.wheel import options as _options
-from ...module_utils._state.changes import Change, Wanted, decide
+from ...module_utils._base.names import normal_name
+from ...module_utils._base.options import Args
+from ...module_utils._components.wheel import build_wheel, installing, options
+from ...module_utils._facts.distributions import name_of
+from ...module_utils._state.changes import decide
+from ...module_utils._state.wanted import Change, Inputs, Wanted
 from .._builds.resolver import Build, BuildResolver
 from .._config.declaration import Declaration
 from .._planning import platforms
 from .._planning.context import Context
-from .._planning.steps import Args, Component, Questions, Request, Step, wanted_from
+from .._planning.questions import Questions
+from .._planning.resolver import Component, Needed, Request
+from .._planning.steps import Step, option_inputs, wanted_from
 from .python import installable, stack_python
-
-_PLACES = ("wheelhouse", "publish", "dependencies", "editable", "checkout", "platform", "environment_modules")
 
 
 class BuildWheel(BuildResolver):
     module = "build_wheel"
-    options = _options.OPTIONS
+    options = options.OPTIONS
 
     def recipe_of(self, args: Args) -> tuple[str, str | None]:
         return normal_name(args["name"]), args["recipe"]
 
-    def prerequisites(self, args: Args, declaration: Declaration) -> Iterable[Request]:
+    def prerequisites(self, args: Args, declaration: Declaration) -> Iterable[Needed]:
         return [*stack_python(args, declaration), *super().prerequisites(args, declaration)]
 
-    def ask(self, args: Args, questions: Questions) -> None:
-        super().ask(args, questions)
+    def add_questions(self, args: Args, questions: Questions) -> None:
+        super().add_questions(args, questions)
         questions.pythons += filter(None, [args["python"]])
-        platforms.ask(questions, args["cuda_home"])
+        platforms.add_questions(questions, args["cuda_home"])
 
     def resolve(self, args: Args, context: Context) -> Step:
         _check(args)
@@ -46,14 +48,17 @@ class BuildWheel(BuildResolver):
             args["label"] = args["label"] and args["label"].lower().removeprefix("+")
             step = self._present(args, context, self.describe(args, context, name, args["recipe"]))
             step.provides = {f"pip:{name}"} if args["install"] else set()
-        step.foreseen = {"built": False, "wheel": None, "key": None}
+        step.predicted = {"built": False, "wheel": None, "key": None}
         return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         yield from super().preflight(step, context)
-        args = step.request.args
+        args = step.args
         if args["python"] and args["install"]:
             yield from installable(context.facts["interpreters"][args["python"]])
+
+    def pinned_version(self, args: Args, package: str) -> str:
+        return (args["version"] or "") if name_of(args["name"]) == package else ""
 
     def _present(self, args: Args, context: Context, build: Build) -> Step:
         spec = build.spec
@@ -66,20 +71,19 @@ class BuildWheel(BuildResolver):
         if args["editable"] and not any("pep517" in step for step in spec.steps):
             remedy = "Drop editable, or command."
             raise StackError("bad-value", f"{spec.name} is built by a script, so it cannot be editable.", remedy)
-        inputs = {**build.inputs, **{name: redact(args[name] or "") for name in _PLACES}}
+        inputs = {**build.inputs, **option_inputs(self.options, args)}
         step = self.step(_wanted(args, context, inputs), build)
         step.change = _change(step, args, context, build)
         # The host has seen a change that the declaration does not show, so the store's build is not the one.
-        step.compiles |= bool(
-            args["editable"] or context.state["receipts"].get(step.wanted and step.wanted.id, {}).get("stale")
-        )
-        if not args["activate"] and (step.change or step.data["staged"]):
+        receipt = context.state["receipts"].get(step.wanted.id) if step.wanted else None
+        step.compiles |= bool(args["editable"] or (receipt and receipt["stale"]))
+        if not args["activate"] and (step.change or build.payload["staged"]):
             args.update(install=False, editable=False)
-            step = self.step(_wanted(args, context, {**inputs, "staged": step.data["staged"]}), build)
+            step = self.step(_wanted(args, context, {**inputs, "staged": build.payload["staged"]}), build)
             step.change = _change(step, args, context, build)
         if args["prepare_only"]:
             step.change = Change(step.component, "install", None, None, "its build tree is to be prepared")
-            step.data["change"] = step.change.to_dict()
+            step.add_payload(build_wheel.Payload(change=step.change.to_dict()))
         return step
 
 
@@ -93,12 +97,11 @@ def _check(args: Args) -> None:
         raise StackError("bad-value", "publish must be an index's upload address.", "Use http or https.")
 
 
-def _wanted(args: Args, context: Context, inputs: dict[str, Any]) -> Wanted:
+def _wanted(args: Args, context: Context, inputs: Inputs) -> Wanted:
     """One receipt for each place that the wheel can go to: a Python, or only a wheelhouse."""
-    name, python = normal_name(args["name"]), context.facts["interpreters"].get(args["python"]) or {}
-    stack = next((each["details"]["python"] for each in context.receipts("python")), None)
-    other = python.get("executable", args["python"])
-    place = [] if other in (None, stack) else [other]
+    name, python = normal_name(args["name"]), context.facts["interpreters"].get(args["python"])
+    other = python["executable"] if python else args["python"]
+    place = [] if other in (None, context.stack_python()) else [other]
     if not args["install"]:
         place.append(args["wheelhouse"] or "")
     suffix = f"@{sha256_data(place)[:8]}" if place else ""
@@ -119,11 +122,11 @@ def _change(step: Step, args: Args, context: Context, build: Build) -> Change | 
     if change:
         return change
     receipt = context.state["receipts"][step.wanted.id]
-    changing = {each.component: each for each in context.steps if each.change}
+    changing = {each.component: each for each in context.steps if each.change and not each.waits_beside(context.state)}
     replaced = [name for name in build.spec.linked_components if context.will_replace(name)]
     replaced += ["python"] if not args["python"] and "python" in changing else []
     # pip may replace it as another package's dependency. The module finds out whether it did.
-    replaced += [name for name in receipt["details"]["against"] if "pip" in changing]
+    replaced += [name for name in cast(installing.Details, receipt["details"])["against"] if "pip" in changing]
     replaced += [
         name
         for name in ("torch", *build.spec.against)
@@ -133,7 +136,7 @@ def _change(step: Step, args: Args, context: Context, build: Build) -> Change | 
     return Change(step.component, "reinstall", receipt["version"], receipt["version"], reason) if replaced else None
 
 
-def _requests(value: list[Any]) -> Iterable[Request]:
+def _requests(value: list[object]) -> Iterable[Request]:
     seen = set()
     for number, entry in enumerate(value):
         args = {"name": entry} if isinstance(entry, str) else entry
@@ -147,4 +150,4 @@ def _requests(value: list[Any]) -> Iterable[Request]:
         yield Request(BuildWheel(), dict(args), f"gpufleet_wheels[{name}]")
 
 
-COMPONENT = Component("wheels", 90, list, _requests)
+COMPONENT = Component("wheels", 90, [BuildWheel], list, _requests, compiles_for_gpus=True)

@@ -12,7 +12,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils._base import gpu_targets
 from ...module_utils._base.errors import StackError
-from ...module_utils._base.options import Options
+from ...module_utils._base.options import Args, Option, Options
 from ...module_utils._base.redact import redact_text
 
 # What `omit` becomes before ansible-core 2.19, which takes it out of a task's options only.
@@ -52,7 +52,7 @@ def _is_omitted(value: Any) -> bool:
     return isinstance(value, str) and value.startswith(_OMITTED)
 
 
-def read_options(options: Options, given: Mapping[str, Any], where: str) -> dict[str, Any]:
+def read_options(options: Options, given: Mapping[str, object], where: str) -> Args:
     """Every option's value, cleaned and with defaults. `where` names the variable or module in messages."""
     errors: list[StackError] = []
     cleaned = _clean(options, given, where, errors)
@@ -67,7 +67,7 @@ def read_options(options: Options, given: Mapping[str, Any], where: str) -> dict
     return {name: result.validated_parameters.get(name) for name in options}
 
 
-def _clean(options: Options, given: Mapping[str, Any], where: str, errors: list[StackError]) -> dict[str, Any]:
+def _clean(options: Options, given: Mapping[str, object], where: str, errors: list[StackError]) -> Args:
     names = {alias: name for name, spec in options.items() for alias in (name, *spec.get("aliases", ()))}
     cleaned = {}
     for key, value in given.items():
@@ -83,7 +83,7 @@ def _clean(options: Options, given: Mapping[str, Any], where: str, errors: list[
     return cleaned
 
 
-def _clean_value(name: str, spec: Mapping[str, Any], value: Any, label: str, errors: list[StackError]) -> Any:
+def _clean_value(name: str, spec: Option, value: Any, label: str, errors: list[StackError]) -> Any:
     if name == "version" or name.endswith("_version"):
         return version(value)
     if name in _READERS:
@@ -100,14 +100,14 @@ def _clean_value(name: str, spec: Mapping[str, Any], value: Any, label: str, err
     return _text(spec, value) if spec["type"] == "str" else value
 
 
-def _mapping(options: Options, value: Any, label: str, errors: list[StackError]) -> dict[str, Any]:
+def _mapping(options: Options, value: Any, label: str, errors: list[StackError]) -> Args:
     """Text alone is the value of the first option: `proxy: URL` means `proxy: {url: URL}`."""
     if not isinstance(value, Mapping | str):
         raise StackError("bad-value", "this must be a mapping.", f"Its keys are {', '.join(options)}.")
     return _clean(options, {next(iter(options)): value} if isinstance(value, str) else value, label, errors)
 
 
-def _text(spec: Mapping[str, Any], value: Any) -> str:
+def _text(spec: Option, value: Any) -> str:
     if isinstance(value, float):
         raise _float_error(value)
     if isinstance(value, Mapping | list):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict, cast
 
-from ...module_utils._base.options import Options
-from ...module_utils._state.distributions import name_of
+from ...module_utils._base.options import Args, Options
+from ...module_utils._facts.distributions import name_of
 from .catalog import Catalog, load_yaml
 from .inputs import read_options
 
@@ -34,12 +34,28 @@ _DEPENDENT_KEYS = {
 }
 
 
-def load(catalog: Catalog, name: str) -> dict[str, Any]:
+class Constraint(TypedDict):
+    name: str
+    version: str
+    needs: list[str]
+
+
+class Preset(TypedDict):
+    description: str
+    requires: dict[str, str | None] | None
+    constraints: list[Constraint] | None
+    variables: Args
+
+
+NONE = Preset(description="", requires=None, constraints=None, variables={})
+
+
+def load(catalog: Catalog, name: str) -> Preset:
     path = catalog.entry("preset", name)
-    return read_options(_PRESET, load_yaml(path), str(path))
+    return cast(Preset, read_options(_PRESET, load_yaml(path), str(path)))
 
 
-def apply(preset: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+def apply(preset: Args, variables: Args) -> Args:
     """Mappings merge key by key, lists replace, wheels merge by name, and null removes."""
     merged = _merge(preset, variables)
     ours, theirs = preset.get("gpufleet_wheels"), variables.get("gpufleet_wheels")
@@ -51,14 +67,14 @@ def apply(preset: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, 
     return merged
 
 
-def _merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+def _merge(base: Args, over: Args) -> Args:
     changed = [key for key in over if key in base and _spelling(over[key]) != _spelling(base[key])]
     dropped = {dependent for key in changed for dependent in _DEPENDENT_KEYS.get(key, ())}
     if any(over.get(source) and source not in base for source in _WHEEL_SOURCES):
         dropped.update(_WHEEL_SOURCES, ("ref", "checksum"))
     merged = {key: value for key, value in base.items() if key not in dropped}
     for key, value in over.items():
-        if isinstance(value, Mapping) and isinstance(merged.get(key), Mapping):
+        if isinstance(value, dict) and isinstance(merged.get(key), dict):
             merged[key] = _merge(merged[key], value)
         else:
             merged[key] = value
@@ -69,5 +85,5 @@ def _spelling(value: Any) -> str:
     return str(value).strip().lower().removeprefix("v")
 
 
-def _wheel_name(wheel: Mapping[str, Any]) -> str:
+def _wheel_name(wheel: Args) -> str:
     return name_of(str(wheel.get("name", "")))

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, ClassVar
+import functools
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
+from ...module_utils._operations.probe import Facts
+from ...module_utils._runtime.call import Result
+from ...module_utils._state.changes import staged_replacement
+from ...module_utils._state.wanted import ChangeDict
 from .._bundle import using
-from .._config.declaration import components
+from .._components.registry import components
 from .._config.inputs import Problems, plain
 from .._planning import sharing
-from .._planning.planner import Environment, Plan, make_plan, questions_for
-from .._planning.resolving import outcomes, stack
-from .._planning.steps import Args, Request, Resolver, Step
-from . import results
+from .._planning.environment import Environment
+from .._planning.planner import Plan, Planner, questions_for
+from .._planning.resolver import Request, Resolver
+from .._planning.steps import Step
+from .._transport.host import Reply
 from .host_action import HostAction
 
 # Imported once here, before Ansible forks for each host. It keeps no bytecode of a collection, so an action that
@@ -21,25 +29,38 @@ from .host_action import HostAction
 components()
 
 
-class StackAction(HostAction):
-    resolves = True
-    """Whether its plan asks the package indexes about what pip would install."""
+@dataclass
+class Applied:
+    changes: list[ChangeDict] = field(default_factory=list)
+    steps: dict[str, Result] = field(default_factory=dict)
+    """Each one's own return values, by component."""
+    error: StackError | None = None
 
-    def plan(self, requests: list[Request], shared: Mapping[str, Any]) -> Plan:
+
+class StackAction(HostAction):
+    looks_up = True
+    """Whether its plan may ask a network, such as the package indexes about what pip would install."""
+
+    @functools.cached_property
+    def planner(self) -> Planner:
+        return Planner(self.declaration, components())
+
+    def plan(self, requests: list[Request], shared: Args) -> Plan:
         """Probes, unless the facts are known, and plans. `shared` has the options that hold for the whole prefix."""
         if not any(isinstance(request.resolver, Environment) for request in requests):
             args = {name: shared.get(name) for name in Environment.options}
-            self.declaration.add(requests, Request(Environment(), args, "gpufleet", "environment"))
+            self.planner.add(requests, Request(Environment(), args, "gpufleet", "environment"))
         first_look = self.facts is None
         facts = self.facts or self.probe(requests[-1].args, questions_for(requests))
         if self.declaration.settings["bundle"]:
-            plan = using.planned(self.declaration, requests, facts, self.host)
+            plan = using.planned(self.planner, requests, facts, self.host)
         else:
-            if first_look and self.resolves:
-                facts[outcomes.FACT] = stack.resolve(self.declaration, requests, facts, self.host)
-            plan = make_plan(self.declaration, requests, facts)
+            for component in components().values() if first_look and self.looks_up else ():
+                if component.look_up:
+                    component.look_up(requests, facts, self.host, lambda some: self.planner.plan(some, facts).steps)
+            plan = self.planner.plan(requests, facts)
         for warning in plan.warnings if first_look else ():
-            self.warn(warning)
+            self.host.warn(warning)
         return plan
 
     def tagged_roles(self) -> list[str] | None:
@@ -53,47 +74,47 @@ class StackAction(HostAction):
 
     def plan_stack(self, roles: Collection[str] | None) -> Plan:
         first_look = self.facts is None
-        plan = self.plan(self.declaration.requests(roles), self.declaration.settings)
+        plan = self.plan(self.planner.requests(roles), self.declaration.settings)
         if first_look and self.facts:
-            sharing.of_this_run(self.facts).add(self.host.name, sharing.profile(self.declaration, self.facts))
+            sharing.of_this_run(self.facts).add(self.host.name, sharing.profile(self.planner, self.facts))
         return plan
 
-    def apply(self, steps: Iterable[Step]) -> dict[str, Any]:
-        """Runs each step that changes something, until one fails. `steps` in the result has each one's own result."""
-        outcome: dict[str, Any] = {"changes": [], "steps": {}}
-        for step in steps:
-            runs = step.change and not self._task.check_mode
-            result = step.request.resolver.run(self.host, step) if runs else self._foresee(step)
-            for notice in result.pop("notices", ()):
-                self.warn(notice)
-            if "error" in result:
-                outcome.update(self.failure([StackError(**result["error"])], result.get("log"), result["excerpt"]))
-                break
-            outcome["changes"] += result.pop("changes")
-            outcome["steps"][step.component] = result
-        outcome["changed"] = bool(outcome["changes"])
-        if self._task.diff:
-            outcome["diff"] = results.diff(outcome["changes"])
-        return outcome
-
-    def _foresee(self, step: Step) -> dict[str, Any]:
+    def apply(self, plan: Plan, steps: Iterable[Step]) -> Applied:
+        """Runs each of these steps that changes something, until one fails."""
         assert self.facts
-        prefix, wanted = self.facts["prefix"]["path"], step.wanted
-        result = {
-            **step.foreseen,
-            "changed": bool(step.change),
-            "changes": [step.change.to_dict()] if step.change else [],
-        }
-        if not wanted:
-            return {"path": f"{prefix}/gpufleet/env.sh", **result}
-        if not wanted.present:
-            return {**result, "path": None, "version": None}
-        receipt = self.facts["stack"]["receipts"].get(wanted.id)
-        if receipt and not (step.change and step.change.installs):
-            result.update(receipt["details"], path=receipt["path"], version=receipt["version"])
-            return {**result, "active": receipt["active"] or wanted.activate}
-        path = f"{prefix}/{wanted.id}" if wanted.in_store else None
-        return {"path": path, "version": wanted.version, "active": wanted.activate, **result}
+        applied = Applied()
+        for step in steps:
+            try:
+                runs = step.change and not self._task.check_mode
+                reply = plan.resolvers[step].run(self.host, step) if runs else _predicted(step, self.facts)
+            except StackError as error:
+                applied.error = error
+                break
+            applied.changes += reply.pop("changes")
+            applied.steps[step.component] = reply
+        return applied
+
+    def result_of(self, applied: Applied) -> Result:
+        result = {"changed": bool(applied.changes), "changes": applied.changes, **self.diff(applied.changes)}
+        return {**result, **self.failure([applied.error])} if applied.error else result
+
+
+def _predicted(step: Step, facts: Facts) -> Reply:
+    """What the module would return."""
+    prefix, state, wanted = facts["prefix"]["path"], facts["stack"], step.wanted
+    reply = {**step.predicted, "changed": bool(step.change), "changes": [step.change.to_dict()] if step.change else []}
+    if not wanted:
+        return {"path": f"{prefix}/gpufleet/env.sh", **reply}
+    if not wanted.present:
+        return {**reply, "path": None, "version": None}
+    installed = state["receipts"].get(wanted.id)
+    receipt = staged_replacement(wanted, state) or installed
+    if receipt and installed and not step.installs:
+        path = installed["path"] if wanted.activate else receipt["path"]
+        reply.update(receipt["details"], path=path, version=receipt["version"])
+        return {**reply, "active": receipt["active"] or wanted.activate}
+    coming = f"{prefix}/{wanted.id}" if wanted.in_store else None
+    return {"path": coming, "version": wanted.version, "active": wanted.activate, **reply}
 
 
 class ModuleAction(StackAction):
@@ -101,13 +122,13 @@ class ModuleAction(StackAction):
 
     resolver: ClassVar[Resolver]
 
-    def perform(self, args: Args) -> dict[str, Any]:
+    def perform(self, args: Args) -> Result:
         request = Request(self.resolver, args, self.resolver.module)
-        self.declaration.problems.clear()  # They concern variables that a module does not read.
-        self.declaration.warnings.clear()
-        plan = self.plan(self.declaration.add([], request), request.args)
+        self.planner.problems.clear()  # They concern variables that a module does not read.
+        self.planner.warnings.clear()
+        plan = self.plan(self.planner.add([], request), request.args)
         if plan.problems:
             raise Problems(plan.problems)
-        outcome = self.apply(plan.steps)
-        own = next(step for step in plan.steps if step.request is request)
-        return {**outcome.pop("steps").get(own.component, {}), **outcome}
+        applied = self.apply(plan, plan.steps)
+        own = next(step for step in plan.steps if plan.resolvers[step] is self.resolver)
+        return {**applied.steps.get(own.component, {}), **self.result_of(applied)}

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import os
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
-from ansible.utils.display import Display
 
 from ...module_utils._base.errors import StackError, from_os_error
-from ...module_utils._base.options import Options
+from ...module_utils._base.options import Args, Options
 from ...module_utils._base.redact import redact
-from ...module_utils._operations import probe as _probe
+from ...module_utils._operations import probe
+from ...module_utils._operations.probe import Facts
+from ...module_utils._runtime.call import Result
+from ...module_utils._state.wanted import ChangeDict
 from .._config.catalog import Catalog
 from .._config.declaration import Declaration
 from .._config.gpu_names import name_gpus
 from .._config.inputs import Problems, plain, read_options
-from .._planning.steps import Args, Questions
+from .._planning.questions import Questions
 from .._transport.host import Host
 from . import results
+from .results import Failure
 
 
 class HostAction(ActionBase):
@@ -31,13 +34,13 @@ class HostAction(ActionBase):
 
     declaration: Declaration
     host: Host
-    facts: dict[str, Any] | None = None
+    facts: Facts | None = None
 
     @abstractmethod
-    def perform(self, args: Args) -> dict[str, Any]:
+    def perform(self, args: Args) -> Result:
         """The action's own work. It may raise StackError or Problems."""
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run(self, tmp: None = None, task_vars: Args | None = None) -> Result:
         result = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
         try:
@@ -63,32 +66,28 @@ class HostAction(ActionBase):
         given = {name: value for name, value in args.items() if value is not None}
         return read_options(options, {**settings, **given}, self._task.action)
 
-    def probe(self, args: Mapping[str, Any], questions: Questions) -> dict[str, Any]:
-        options = {name: args.get(name) for name in _probe.OPTIONS}
-        result = self.host.execute(
-            "gpu_facts", options, {"questions": {**vars(questions), "trusting": self.host.trusting}}
-        )
-        if "error" in result:
-            raise StackError(**result["error"])
-        name_gpus(result["facts"], self.declaration.catalog)
-        self.facts = result["facts"]
-        return result["facts"]
+    def probe(self, args: Args, questions: Questions) -> Facts:
+        options = {name: args.get(name) for name in probe.OPTIONS}
+        call = {"questions": {**vars(questions), "trusting": self.host.trusting}}
+        facts: Facts = self.host.execute("gpu_facts", options, call)["facts"]
+        name_gpus(facts["gpus"], self.declaration.catalog)
+        self.facts = facts
+        return facts
 
-    def failure(self, errors: list[StackError], log: str | None = None, excerpt: str = "") -> dict[str, Any]:
+    def failure(self, errors: Sequence[StackError]) -> Failure:
         catalog = self.declaration.catalog if hasattr(self, "declaration") else Catalog()
-        return results.failure(errors, catalog, self.facts, log, excerpt)
+        return results.failure(errors, catalog, self.facts)
 
-    def warn(self, message: str) -> None:
-        if not self._task.no_log:
-            Display().warning(f"[{self.host.name}] {redact(message)}")
+    def diff(self, changes: Sequence[ChangeDict]) -> Result:
+        return {"diff": results.diff(changes)} if self._task.diff else {}
 
-    def declaration_of(self, host_variables: Mapping[str, Any]) -> Declaration:
+    def declaration_of(self, host_variables: Args) -> Declaration:
         """Another host's. Raises Problems."""
         templar = self._templar.copy_with_new_env(available_variables=host_variables)
         return Declaration(self._variables(host_variables, templar), self._find_file)
 
     @staticmethod
-    def _variables(given: Mapping[str, Any], templar: Any) -> dict[str, Any]:
+    def _variables(given: Args, templar: Any) -> Args:
         variables, errors = {}, []
         for name in [name for name in given if name.lower().startswith("gpufleet_")]:
             try:

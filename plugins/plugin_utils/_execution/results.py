@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TypedDict
 
-from ...module_utils._base.errors import StackError
+from ...module_utils._base.errors import Problem, StackError
+from ...module_utils._operations.probe import Facts
+from ...module_utils._state.wanted import ChangeDict
 from .._config.catalog import Catalog
-from .._diagnosis.known_failures import KnownFailures
+from .._diagnosis.known_failures import Cause, KnownFailures
+from .._transport.host import WorkFailed
 
 
-def diff(changes: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
+def diff(changes: Sequence[ChangeDict]) -> list[dict[str, str]]:
     return [
         {
             "before_header": change["component"],
@@ -25,21 +28,24 @@ def diff(changes: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
     ]
 
 
-def failure(
-    errors: Sequence[StackError],
-    catalog: Catalog,
-    facts: Mapping[str, Any] | None,
-    log: str | None = None,
-    excerpt: str = "",
-) -> dict[str, Any]:
+class Failure(TypedDict):
+    failed: bool
+    msg: str
+    problems: list[Problem]
+    diagnosis: list[Cause]
+    log: str | None
+
+
+def failure(errors: Sequence[StackError], catalog: Catalog, facts: Facts | None) -> Failure:
+    log, excerpt = next(((each.log, each.excerpt) for each in errors if isinstance(each, WorkFailed)), (None, ""))
     try:
         known = KnownFailures.load(catalog.folders)
     except ValueError as error:  # A user's broken entry must not hide the failure itself.
         known, errors = KnownFailures.load(Catalog().folders), [*errors, StackError("bad-catalog", str(error))]
-    causes: list[Mapping[str, Any]] = [
-        {"id": error.id, "evidence": error.message, "remedy": error.remedy or known.remedy(error.id, facts)}
+    causes = [
+        Cause(id=error.id, evidence=error.message, remedy=error.remedy or remedy)
         for error in errors
-        if known.remedy(error.id, facts)
+        if (remedy := known.remedy(error.id, facts))
     ]
     from_log, first_error = (
         known.diagnose(io.BytesIO(excerpt.encode("utf-8", "replace")), facts) if excerpt else ([], None)
@@ -57,7 +63,7 @@ def failure(
     }
 
 
-def _explained(error: StackError, causes: Sequence[Mapping[str, Any]], first_error: str | None) -> StackError:
+def _explained(error: StackError, causes: Sequence[Cause], first_error: str | None) -> StackError:
     if causes:
         return StackError(causes[0]["id"], error.message, causes[0]["remedy"])
     if first_error and first_error[:100] not in " ".join(error.message.split()):

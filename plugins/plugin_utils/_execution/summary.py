@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
+from ...module_utils._operations.probe import Facts
+from ...module_utils._runtime.call import Result
+from ...module_utils._state.snapshot import ReceiptSummary
 from .._planning.planner import Plan
 from .._planning.steps import Step
 
 _ORIGINS = ("sha256", "src", "source", "pin", "method", "key")
 
+_SHOWN = ("component", "version", "path", "installed_at", "drift")
 
-def changes(plan: Plan, facts: Mapping[str, Any]) -> list[dict[str, Any]]:
+
+def changes(plan: Plan, facts: Facts) -> list[Result]:
     return [
         {
             **step.change.to_dict(),
-            "role": step.request.role,
+            "role": step.role,
             "download_bytes": step.download_bytes if step.change.installs else 0,
             "compiles": step.compiles and step.change.installs,
             "python": _python(step, plan, facts),
@@ -25,7 +27,7 @@ def changes(plan: Plan, facts: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def of_host(facts: Mapping[str, Any]) -> dict[str, Any]:
+def of_host(facts: Facts) -> Result:
     receipts = facts["stack"]["receipts"].values()
     return {
         "installed": [_installed(receipt) for receipt in receipts],
@@ -35,35 +37,40 @@ def of_host(facts: Mapping[str, Any]) -> dict[str, Any]:
             "os_id": facts["os"]["id"],
             "package_manager": facts["os"]["package_manager"],
             "arch": facts["arch"],
-            "driver": (facts["driver"] or {}).get("version"),
+            "driver": facts["driver"] and facts["driver"]["version"],
             "gpus": [gpu.get("name") or gpu["vendor"] for gpu in facts["gpus"]],
         },
     }
 
 
-def _installed(receipt: Mapping[str, Any]) -> dict[str, Any]:
+def _installed(receipt: ReceiptSummary) -> Result:
     known = {**receipt["inputs"], **receipt["details"]}
     if pin := next(iter(known.get("pins", {}).values()), None):
         known["pin"] = pin
-    only_built = receipt["component"].startswith("wheel:") and not known.get("python")
-    packages = receipt["details"].get("packages", {}) if receipt["component"] in ("pip", "packages") else {}
+    only_built = receipt["details"].get("python", "") is None
+    listed = receipt["details"].get("packages")
+    packages = listed if isinstance(listed, dict) else {}
     return {
-        **{name: receipt[name] for name in ("component", "version", "path", "installed_at", "drift")},
+        **{name: value for name, value in receipt.items() if name in _SHOWN},
         "active": receipt["active"] and not only_built,
         "origin": {name: known[name] for name in _ORIGINS if known.get(name) and isinstance(known[name], str)},
         "packages": {name: each["version"] for name, each in packages.items() if each["version"]},
     }
 
 
-def _python(step: Step, plan: Plan, facts: Mapping[str, Any]) -> str | None:
+def _python(step: Step, plan: Plan, facts: Facts) -> str | None:
     """The interpreter that a step installs into, if any."""
-    if "python" not in step.request.args or step.request.args.get("install") is False:
+    if "python" not in step.args or step.args.get("install") is False:
         return None
-    if step.request.args["python"]:
-        return str(step.request.args["python"])
+    if step.args["python"]:
+        return str(step.args["python"])
     own = next((each for each in plan.steps[: plan.steps.index(step)] if each.component == "python"), None)
     if not (own and own.wanted):
         return None
-    receipt = facts["stack"]["receipts"].get("python", {"inputs": {}})
-    adopted = own.wanted.inputs.get("interpreter", receipt["inputs"].get("interpreter"))
+    receipt = facts["stack"]["receipts"].get("python")
+    inputs = {
+        **(receipt["inputs"] if receipt else {}),
+        **({} if own.waits_beside(facts["stack"]) else own.wanted.inputs),
+    }
+    adopted = inputs.get("interpreter")
     return adopted or f"{facts['prefix']['path']}/gpufleet/venv/bin/python"

@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
 
-from ...module_utils._base.errors import StackError
-from .._planning.steps import Args
+from ...module_utils._base.errors import Problem
+from ...module_utils._base.options import Args
+from ...module_utils._operations.verify import Payload
+from ...module_utils._runtime.call import Call
+from ...module_utils._state.wanted import Wanted
+from .._transport.host import Reply, WorkFailed
 from .action import StackAction
 
 _NO_KNOWN_CAUSE = "The log has the whole output. If gpufleet plan shows a change for this host, apply it."
 
 
-def verify(action: StackAction, module: str, args: Args, **data: Any) -> dict[str, Any]:
+def verify(action: StackAction, module: str, args: Args, call: Call) -> Reply:
     """The module's result. It is a failure, with a problem for each, if checks have failed."""
-    result = action.host.work(module, args, {"title": "verify", "data": data})
-    for notice in result.pop("notices", ()):
-        action.warn(notice)
-    errors = [_error(check) for check in result.get("checks", ()) if check["status"] == "failed"]
-    errors += [StackError(**result.pop("error"))] if "error" in result else []
-    excerpt = result.pop("excerpt")
-    if errors:
-        result.update(action.failure(errors, result.get("log"), excerpt))
-        result["problems"] = [{**each, "remedy": each["remedy"] or _NO_KNOWN_CAUSE} for each in result["problems"]]
-    return result
+    reply = action.host.work(module, args, {"title": "verify", **call})
+    excerpt, failed = reply.pop("excerpt"), [check for check in reply["checks"] if check["status"] == "failed"]
+    if failed:
+        failure = action.failure([WorkFailed(_problem(check), reply.get("log"), excerpt) for check in failed])
+        for problem in failure["problems"]:
+            problem["remedy"] = problem["remedy"] or _NO_KNOWN_CAUSE
+        reply.update(failure)
+    return reply
 
 
-def _error(check: Mapping[str, str]) -> StackError:
+def verify_stack(action: StackAction, args: Args, declared: Iterable[Wanted], declared_only: bool) -> Reply:
+    call: Call = {"declared": [vars(each) for each in declared], "payload": Payload(declared_only=declared_only)}
+    return verify(action, "stack_verify", args, call)
+
+
+def _problem(check: Mapping[str, str]) -> Problem:
     remedy = check.get("remedy", "")
-    return StackError("verify-failed", f"{check['component']}: {check['detail'].removesuffix(remedy).strip()}", remedy)
+    message = f"{check['component']}: {check['detail'].removesuffix(remedy).strip()}"
+    return {"id": "verify-failed", "message": message, "remedy": remedy}

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.errors import StackError
-from ...module_utils._runtime.artifacts import Artifact
+from ...module_utils._runtime.call import Artifact
 from ...module_utils._tools.conda import MISSING
 from .context import Context
 from .steps import Step
@@ -18,15 +18,15 @@ def available(context: Context) -> bool:
 
 
 def bring(step: Step, context: Context, packages: Sequence[str]) -> None:
-    """Says that the step makes a conda environment of `session.data["conda"]`."""
-    step.data["conda"] = list(packages)
+    """Says that the step makes a conda environment of `session.call["conda_packages"]`."""
+    step.downloads.conda_packages = list(packages)
     lent = None if context.facts["conda"] else to_lend(context.facts["arch"])
     if lent:
-        step.data.setdefault("artifacts", {})["micromamba"] = Artifact(lent, None, "controller")
+        step.downloads.artifacts["micromamba"] = Artifact(lent, None, "controller")
 
 
 def can_bring(step: Step, context: Context) -> Iterator[StackError]:
-    if "conda" in step.data and not available(context):
+    if step.downloads.conda_packages and not available(context):
         yield MISSING
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields, newest, satisfies
-from ...module_utils._runtime.artifacts import Artifact
-from ...module_utils._state.changes import active_receipt
+from ...module_utils._operations.probe import Facts
+from ...module_utils._runtime.call import Artifact
+from ...module_utils._state.changes import active_receipt, staged_replacement
+from ...module_utils._state.snapshot import ReceiptSummary
 from .._config.declaration import Declaration
 from .steps import Step, explicit_sha256
 
@@ -16,11 +18,13 @@ _VENDOR_ARCHES = {"x86_64": "x86_64", "aarch64": "sbsa"}
 
 
 class Context:
-    def __init__(self, declaration: Declaration, facts: Mapping[str, Any]) -> None:
+    def __init__(self, declaration: Declaration, facts: Facts, linkable: Sequence[str] = ()) -> None:
         self.declaration = declaration
         self.catalog = declaration.catalog
         self.facts = facts
         self.state = facts["stack"]
+        self.linkable = linkable
+        """The stack's libraries that wheels may link against."""
         self.steps: list[Step] = []
         self.warnings: list[str] = []
 
@@ -29,17 +33,30 @@ class Context:
         """The processor as NVIDIA names it in archives."""
         return _VENDOR_ARCHES.get(self.facts["arch"], self.facts["arch"])
 
-    def receipts(self, component: str) -> list[dict[str, Any]]:
+    @property
+    def running_driver(self) -> str | None:
+        return self.facts["driver"]["version"] if self.facts["driver"] else None
+
+    def receipts(self, component: str) -> list[ReceiptSummary]:
         """The installed versions: the active one first, then the newest."""
         found = [receipt for receipt in self.state["receipts"].values() if receipt["component"] == component]
         return sorted(found, key=lambda receipt: (receipt["active"], fields(receipt["version"])), reverse=True)
+
+    def staged(self, component: str) -> list[ReceiptSummary]:
+        """The replacements that wait beside installations of the same id."""
+        return [receipt for receipt in self.state["staged"].values() if receipt["component"] == component]
+
+    def stack_python(self) -> str | None:
+        """The interpreter that the stack has now."""
+        return next((str(receipt["details"]["python"]) for receipt in self.receipts("python")), None)
 
     def step(self, component: str) -> Step | None:
         return next((step for step in reversed(self.steps) if step.component == component), None)
 
     def version_of(self, component: str) -> str | None:
         """The version that will be active once the earlier steps have run."""
-        step, active = self.step(component), (active_receipt(self.state, component) or {}).get("version")
+        step, receipt = self.step(component), active_receipt(self.state, component)
+        active = receipt["version"] if receipt else None
         if step and step.wanted and step.wanted.present and step.wanted.activate:
             return step.wanted.version or active
         return None if step and step.wanted and not step.wanted.present and step.wanted.version == active else active
@@ -47,10 +64,13 @@ class Context:
     def will_replace(self, component: str) -> bool:
         """Whether an earlier step puts something else in this component's place, so that builds on it go stale."""
         step = self.step(component)
-        changes = step and step.change and step.change.action not in ("repair", "configure")
-        return bool(changes and step and step.wanted and step.wanted.activate)
+        if not (step and step.change and step.wanted and step.wanted.activate):
+            return False
+        if step.change.action == "activate" and not step.wanted.in_store:
+            return bool(staged_replacement(step.wanted, self.state))
+        return step.change.action not in ("repair", "configure")
 
-    def pick_version(self, component: str, args: Mapping[str, Any], available: Iterable[str], title: str) -> str:
+    def pick_version(self, component: str, args: Args, available: Iterable[str], title: str) -> str:
         """What a loose version means here: what is installed, else the newest that is available."""
         loose, available = args["version"], list(available)
         installed = [each["version"] for each in self.receipts(component) if satisfies(each["version"], loose)]
@@ -66,7 +86,7 @@ class Context:
         remedy = f"Choose one of {', '.join(sorted(set(near), key=fields)[-12:])}, or give the exact version with src."
         raise StackError("unknown-version", f"The catalog has no {title} {loose} for this host.", remedy)
 
-    def artifact(self, args: Mapping[str, Any], release: Mapping[str, str] | None = None) -> Artifact | None:
+    def artifact(self, args: Args, release: Mapping[str, str] | None = None) -> Artifact | None:
         """The file that `src`, `checksum` and `remote_src` name, else the one of a catalog row."""
         if args.get("src"):
             return self.locate(args["src"], explicit_sha256(args), args["remote_src"])
@@ -86,6 +106,10 @@ class Context:
 
     def provides(self, thing: str) -> bool:
         return any(thing in step.provides for step in self.steps)
+
+    def lacks_path(self, path: str) -> bool:
+        """False also if the probe was not asked about it."""
+        return path in self.facts["paths"] and not self.facts["paths"][path]["exists"]
 
     def need_package(self, what: str, apt: str, dnf: str) -> Iterator[StackError]:
         """The problem that `what` is missing, with the command that cures it, unless an earlier step brings it."""

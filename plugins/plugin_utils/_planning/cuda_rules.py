@@ -63,7 +63,7 @@ def driver_version(context: Context) -> str | None:
     step = context.step("driver")
     declared = [each.partition(":")[2] for each in (step.provides if step else ())]
     installed = context.facts["driver_status"]["nvidia"]["installed"] if not context.facts["container"] else None
-    return next(iter(declared), None) or installed or (context.facts["driver"] or {}).get("version")
+    return next(iter(declared), None) or installed or context.running_driver
 
 
 def _driver(title: str, release: Release, context: Context) -> Iterator[StackError]:

@@ -10,12 +10,13 @@ from typing import Any
 from packaging.specifiers import SpecifierSet
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields, newest, satisfies, series
 from ...module_utils._components.nvidia.products import PRODUCTS
-from ...module_utils._runtime.artifacts import Artifact
+from ...module_utils._runtime.call import Artifact
 from . import cuda_rules
 from .context import Context
-from .steps import Args, Step
+from .steps import Step
 
 _MEGABYTE = 10**6
 
@@ -104,7 +105,8 @@ class Release:
     def _likely_cuda(self) -> str:
         """With no CUDA in the stack: what it was installed for, else the host's toolkit, else the driver's newest."""
         facts = self._context.facts
-        installed = self._context.state["receipts"].get(f"{self.name}-{self.version}", {}).get("inputs", {})
+        receipt = self._context.state["receipts"].get(f"{self.name}-{self.version}")
+        installed = receipt["inputs"] if receipt else {}
         if self.name == "cublas":
             return series(self.version)
         toolkits = [series(toolkit["nvcc"]) for toolkit in facts["toolkits"]]
@@ -114,7 +116,7 @@ class Release:
         for toolkit in toolkits:
             if not built or _major(toolkit) in map(_major, built):
                 return toolkit
-        driver = fields((facts["driver"] or {}).get("version") or "")
+        driver = fields(self._context.running_driver or "")
         floors = {_major(name): row["min_driver"] for name, row in cuda_rules.releases(self._context).items()}
         runnable = [cuda for cuda in built if not driver or fields(floors.get(_major(cuda), "")) <= driver]
         return newest(runnable or built) or ""
@@ -138,7 +140,8 @@ class Release:
 
 
 def need_pip(context: Context) -> Iterator[StackError]:
-    if not any(map(context.facts["interpreters"]["3"].get, ("pip", "ensurepip"))):
+    python = context.facts["interpreters"]["3"]
+    if not (python and (python["pip"] or python["ensurepip"])):
         yield from context.need_package("pip and venv", apt="python3-venv", dnf="python3-pip")
 
 

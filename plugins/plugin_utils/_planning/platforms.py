@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.options import Args
 from ...module_utils._base.versions import series
 from ...module_utils._build.spec import Spec
+from ...module_utils._facts.platforms.choice import DeclaredPlatform, choose, declared_platform
 from ...module_utils._facts.platforms.description import Platform
-from ...module_utils._facts.platforms.discovery import choose
+from ...module_utils._state.wanted import Wanted
 from .context import Context
-from .steps import Questions, Step
+from .questions import Questions
+from .steps import Step
 
 _SYSTEM_CUDA = "/usr/local/cuda"
 
 
-def ask(questions: Questions, home: str | None) -> None:
+def add_questions(questions: Questions, home: str | None) -> None:
     """Has the probe look at the folder that an option such as `cuda_home` or `rocm_path` names."""
     if home:
         questions.toolkits.append(home)
@@ -24,26 +26,25 @@ def ask(questions: Questions, home: str | None) -> None:
 
 
 def found(context: Context) -> list[Platform]:
-    """What earlier steps bring or adopt, as `data["platform"]`, and then what the host has."""
-    coming = [step.data["platform"] for step in reversed(context.steps) if step.data.get("platform")]
-    return list(dict.fromkeys(Platform(**each) for each in (*coming, *context.facts.get("platforms", ()))))
+    """What earlier steps bring or adopt, and then what the host has."""
+    coming = [step.platform for step in reversed(context.steps) if step.platform]
+    return list(dict.fromkeys([*coming, *(Platform(**each) for each in context.facts["platforms"])]))
 
 
-def of(
-    args: Mapping[str, Any], context: Context, home: str | None = None, targets: Sequence[str] | None = None
-) -> Platform | None:
+def declared(args: Args, context: Context, home: str | None) -> DeclaredPlatform:
+    return declared_platform(args, home, lambda path: context.facts["paths"][path]["real_path"])
+
+
+def of(args: Args, context: Context, home: str | None = None, targets: Sequence[str] | None = None) -> Platform | None:
     """None also where the stack's own CUDA toolkit is the platform: ask `context.version_of("cuda")` about that."""
-    declared = {"path": home} if home else dict(args.get("platform") or {})
-    if context.version_of("cuda") and not declared.get("path") and declared.get("kind") in (None, "cuda"):
+    asked = declared(args, context, home)
+    is_default = context.version_of("cuda") and not asked["path"] and asked["kind"] in (None, "cuda")
+    if is_default or "/gpufleet/store/" in (asked["path"] or ""):
         return None
-    if declared.get("path"):
-        declared["path"] = context.facts["paths"][declared["path"]]["real_path"]
-        if "/gpufleet/store/" in declared["path"]:
-            return None
-    return choose(found(context), declared, context.facts["gpus"], targets)
+    return choose(found(context), asked, context.facts["gpus"], targets)
 
 
-def of_build(spec: Spec, args: Mapping[str, Any], context: Context) -> Platform | None:
+def of_build(spec: Spec, args: Args, context: Context) -> Platform | None:
     """Also the stack's own CUDA toolkit, of which only the version is known."""
     if not spec.uses_platform or (spec.toolkit_home and spec.toolkit_home not in context.facts["paths"]):
         return None
@@ -61,7 +62,7 @@ def host_compiler(context: Context) -> Iterator[StackError]:
         yield from context.need_package("a C++ compiler", apt="g++", dnf="gcc-c++")
 
 
-def cuda_links(args: Mapping[str, Any]) -> list[str]:
+def cuda_links(args: Args) -> list[str]:
     """The links that installing a CUDA toolkit may move, for the probe to follow."""
     return list(dict.fromkeys([_SYSTEM_CUDA, f"{args['prefix'] or '~/.local/opt'}/cuda"]))
 
@@ -70,9 +71,9 @@ def borrowed_cuda_link(step: Step, context: Context) -> Iterator[StackError]:
     """A `cuda` link that leads into another vendor's SDK is how that host's software finds its runtime."""
     assert step.wanted
     moved = [f"{context.facts['prefix']['path']}/cuda"] if step.wanted.activate else []
-    if context.facts["root"] and step.request.resolver.module == "cuda_runfile":
+    if context.facts["root"] and step.module == "cuda_runfile":
         moved.append(_SYSTEM_CUDA)  # NVIDIA's installer does that, wherever it installs.
-    for link in (context.facts["paths"][name] for name in cuda_links(step.request.args)):
+    for link in (context.facts["paths"][name] for name in cuda_links(step.args)):
         for platform in found(context):
             if (
                 platform.kind != "cuda"
@@ -84,3 +85,9 @@ def borrowed_cuda_link(step: Step, context: Context) -> Iterator[StackError]:
                     f"{link['path']} leads to the {platform}, and is never repointed.",
                     "Declare no gpufleet_cuda for this host: the SDK brings its own nvcc.",
                 )
+
+
+def can_be_staged(wanted: Wanted, context: Context) -> bool:
+    """A platform can wait beside the one in use, unless it takes that one's folder."""
+    receipt = context.state["receipts"].get(wanted.id)
+    return not (receipt and receipt["active"]) or receipt["inputs"]["platform_path"] != wanted.inputs["platform_path"]

@@ -3,35 +3,36 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import human_size
 from ...module_utils._base.redact import redact_text
-from ...module_utils._runtime.artifacts import Artifact
+from ...module_utils._operations.probe import PathFacts
+from ...module_utils._runtime.call import Artifact
 from ...module_utils._state.changes import obstacles
-from . import cluster_rules
 from .context import Context
+from .resolver import Resolver
 from .steps import Step
 
 
-def of_step(step: Step, context: Context) -> Iterator[StackError]:
-    assert step.change
+def of_step(step: Step, resolver: Resolver, context: Context) -> Iterator[StackError]:
+    if not step.change:
+        return
     if step.wanted:
         yield from obstacles(step.wanted, context.state, context.facts["prefix"]["path"])
-    if step.change.installs:
-        for artifact in step.data.get("artifacts", {}).values():
+    if step.installs:
+        for artifact in step.downloads.artifacts.values():
             yield from _of_artifact(artifact, context)
     if step.change.action != "remove":
-        yield from step.request.resolver.preflight(step, context)
+        yield from resolver.preflight(step, context)
 
 
 def of_host(changing: list[Step], context: Context) -> Iterator[StackError]:
     prefix = context.facts["prefix"]
     if changing:
-        cluster_rules.warn_of_gpudirect(context)
-        cluster_rules.warn_of_srun(context)
+        _warn_of_gpudirect(context)
     if changing and not prefix["writable"]:
         message = f"The prefix {prefix['path']} is not writable by this user."
         if context.facts["root"]:
@@ -57,15 +58,15 @@ def of_host(changing: list[Step], context: Context) -> Iterator[StackError]:
     yield from _disk_space([step for step in changing if step.change and step.change.installs], context)
 
 
-def work_dir(step: Step, context: Context) -> Mapping[str, Any]:
-    return context.facts["paths"].get(step.request.args["work_dir"], context.facts["work_dir"])
+def work_dir(step: Step, context: Context) -> PathFacts:
+    return context.facts["paths"].get(step.args["work_dir"], context.facts["work_dir"])
 
 
 def _of_artifact(artifact: Artifact, context: Context) -> Iterator[StackError]:
     if artifact.place == "controller" and not os.path.exists(artifact.source):
         remedy = "Correct the path, or set remote_src: true if it is on the host."
         yield StackError("source-missing", f"The controller has no {artifact.source}.", remedy)
-    elif artifact.place == "host" and not context.facts["paths"].get(artifact.source, {"exists": True})["exists"]:
+    elif artifact.place == "host" and context.lacks_path(artifact.source):
         yield StackError(
             "source-missing", f"This host has no {artifact.source}.", "Correct the path, or drop remote_src."
         )
@@ -77,24 +78,40 @@ def _of_artifact(artifact: Artifact, context: Context) -> Iterator[StackError]:
         context.warn(f"{redact_text(artifact.source)} has no checksum, so whatever the server sends is trusted.")
 
 
+@dataclass
+class _Disk:
+    free: int
+    kept: int = 0
+    temporary: int = 0
+    paths: list[str] = field(default_factory=list)
+
+
 def _disk_space(steps: list[Step], context: Context) -> Iterator[StackError]:
     """Installations and downloads add up. Temporary files do not: each step removes its own."""
-    needs: dict[int, dict[str, Any]] = {}
+    disks: dict[int, _Disk] = {}
     for step in steps:
-        work = work_dir(step, context)
-        for folder, kept, passing in (
+        for folder, kept, temporary in (
             (context.facts["prefix"], step.prefix_bytes, 0),
-            (work, step.download_bytes, step.work_bytes),
+            (work_dir(step, context), step.download_bytes, step.work_bytes),
         ):
-            need = needs.setdefault(folder["device"], {"free": folder["free"], "kept": 0, "passing": 0, "paths": {}})
-            need.update(kept=need["kept"] + kept, passing=max(need["passing"], passing))
-            need["paths"][folder["path"]] = None
-    for need in needs.values():
-        total = need["kept"] + need["passing"]
-        if total > need["free"]:
-            where = " and ".join(need["paths"])
+            disk = disks.setdefault(folder["device"], _Disk(folder["free"]))
+            disk.kept, disk.temporary = disk.kept + kept, max(disk.temporary, temporary)
+            disk.paths.append(folder["path"])
+    for disk in disks.values():
+        total, where = disk.kept + disk.temporary, " and ".join(dict.fromkeys(disk.paths))
+        if total > disk.free:
             yield StackError(
                 "disk-full",
-                f"This needs about {human_size(total)} in {where}, where {human_size(need['free'])} is free.",
+                f"This needs about {human_size(total)} in {where}, where {human_size(disk.free)} is free.",
                 "Free some space, or put gpufleet_prefix or gpufleet_work_dir on a larger disk.",
             )
+
+
+def _warn_of_gpudirect(context: Context) -> None:
+    """AMD's driver has it built in, and NVIDIA's open modules offer it through DMA-BUF."""
+    facts = context.facts
+    if facts["infiniband"] and not facts["gpudirect"] and facts["driver_status"]["nvidia"]["modules"] == "proprietary":
+        context.warn(
+            f"This host has InfiniBand ({', '.join(facts['infiniband'])}) without GPUDirect, so GPUs' traffic goes "
+            "through the CPU's memory. Load the module nvidia-peermem, or use the open modules."
+        )

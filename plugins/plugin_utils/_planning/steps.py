@@ -1,124 +1,127 @@
-"""The planner's vocabulary: what is requested, the step that it becomes, and the resolver that makes it one."""
+"""A step: what one module is to do on one host, once its options are resolved."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, TypeVar, cast
 
-from ...module_utils._base.errors import StackError
-from ...module_utils._base.options import Options
-from ...module_utils._state.changes import Change, Wanted
+from ...module_utils._base.options import INPUT, Args, Options
+from ...module_utils._base.redact import redact
+from ...module_utils._build.spec import Spec
+from ...module_utils._facts.platforms.description import Platform
+from ...module_utils._runtime.call import Artifact, Call
+from ...module_utils._state.changes import staged_replacement
+from ...module_utils._state.snapshot import State
+from ...module_utils._state.wanted import Change, Inputs, Wanted
+from ...module_utils._tools.packages.repository import RepositoryDict
 
-if TYPE_CHECKING:
-    from .._config.declaration import Declaration
-    from .._transport.host import Host
-    from .context import Context
-
-Args = dict[str, Any]
 GIB = 1 << 30
+_Payload = TypeVar("_Payload")
+
+
+class PipNeed(NamedTuple):
+    requirements: list[str]
+    for_target: bool = False
+    """Whether they are for the Python that the step installs into. Otherwise the host's own fetches them."""
+    dependencies: bool = True
+    pre: bool = False
+    index_url: str | None = None
+    extra_index_url: Sequence[str] = ()
 
 
 @dataclass
-class Questions:
-    """What the probe should find out besides its usual facts. Answers come under the same name in the facts."""
+class Downloads:
+    """What a step fetches. Preflight checks it, and a bundle holds it."""
 
-    paths: list[str] = field(default_factory=list)
-    pythons: list[str] = field(default_factory=list)
-    """Paths or versions; answered in `interpreters`."""
-    compilers: list[str] = field(default_factory=list)
-    programs: list[str] = field(default_factory=list)
-    toolkits: list[str] = field(default_factory=list)
-    environments: list[list[list[str] | None]] = field(default_factory=list)
-    """Pairs of scripts and modules. The platforms that they bring come first in `platforms`."""
-    commands: dict[str, list[str]] = field(default_factory=dict)
-    """Quick commands that change nothing, by a name of your choice; answered with `status` and `output`."""
-
-
-@dataclass
-class Request:
-    """One module's options, as declared."""
-
-    resolver: Resolver
-    args: Args
-    where: str
-    """The variable or module that it came from, for messages."""
-    role: str = ""
+    artifacts: dict[str, Artifact] = field(default_factory=dict)
+    """Files, by the name under which the module obtains them."""
+    manifest: str | None = None
+    """The artifact that only lists more files, which `Resolver.listed_in` finds."""
+    system_packages: list[str] = field(default_factory=list)
+    declared_packages: list[str] = field(default_factory=list)
+    """System packages that another host would need, though this one may have them."""
+    repositories: dict[str, RepositoryDict] = field(default_factory=dict)
+    """By the name of the artifact that is their key."""
+    apt_pin: str | None = None
+    conda_packages: list[str] = field(default_factory=list)
+    pip: list[PipNeed] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
-    """A request that has been resolved against the catalog and one host's facts."""
-
     wanted: Wanted | None
-    data: dict[str, Any] = field(default_factory=dict)
-    """Reaches the module as `session.data`. Files go in `artifacts`, by name."""
+    payload: Mapping[str, object] = field(default_factory=dict)
+    """What else the module needs to know. It reads that with `session.payload`."""
+    downloads: Downloads = field(default_factory=Downloads)
     prefix_bytes: int = 0
     work_bytes: int = 0
     download_bytes: int = 0
+    build: Spec | None = None
     compiles: bool = False
+    compiles_here: bool = False
+    """False if a builder does."""
+    platform: Platform | None = None
+    """The one that it installs or adopts."""
     provides: set[str] = field(default_factory=set)
     """What later steps may count on once this one has run, such as `package:git`."""
-    foreseen: dict[str, Any] = field(default_factory=dict)
+    predicted: dict[str, object] = field(default_factory=dict)
     """Return values for when the module does not run: in check mode, or with nothing to change."""
+    version_is_guess: bool = False
+    """Whether only the installation will tell its version, and thus its receipt's id."""
     name: str = "environment"
     """The component of a step that has no `wanted`, such as a tool that the host has already."""
     first: list[Step] = field(default_factory=list)
     """More steps of the same request, which come before this one."""
-    request: Request = field(init=False)
     change: Change | None = None
     """Set by the planner, unless the resolver knows of a change that the receipts do not show."""
+
+    # The planner fills in the rest.
+    module: str = ""
+    args: Args = field(default_factory=dict)
+    where: str = ""
+    role: str = ""
+    pip_constraints: list[str] = field(default_factory=list)
+    bundled: dict[str, Artifact] = field(default_factory=dict)
+    """In a run from a bundle, its archives of packages for `pip`, `conda` and `system`."""
 
     @property
     def component(self) -> str:
         return self.wanted.component if self.wanted else self.name
 
+    @property
+    def installs(self) -> bool:
+        return bool(self.change and self.change.installs)
 
-class Resolver(ABC):
-    """The controller's half of a module. Planning reads the catalog and facts, and touches neither host nor network."""
+    def waits_beside(self, state: State) -> bool:
+        """Whether it leaves a replacement staged, beside the installation of the same id that stays in use."""
+        receipt = state["receipts"].get(self.wanted.id) if self.wanted else None
+        if not (self.wanted and receipt and receipt["active"]) or self.wanted.activate:
+            return False
+        return bool(staged_replacement(self.wanted, state) or (self.change and self.change.action == "reinstall"))
 
-    module: ClassVar[str]
-    options: ClassVar[Options]
-    repeats: ClassVar[bool] = False
-    """Whether it is added as a prerequisite even if its module is requested already."""
+    def payload_as(self, kind: type[_Payload]) -> _Payload:
+        return cast(_Payload, self.payload)
 
-    def prerequisites(self, args: Args, declaration: Declaration) -> Iterable[Request]:
-        """Requests to put before this one, unless their module is requested already."""
-        return ()
+    def add_payload(self, more: Mapping[str, object]) -> None:
+        self.payload = {**self.payload, **more}
 
-    def ask(self, args: Args, questions: Questions) -> None:  # noqa: B027
-        """Adds to what the probe finds out."""
-
-    @abstractmethod
-    def resolve(self, args: Args, context: Context) -> Step:
-        """Settles versions and sources. Raises StackError if that cannot be done."""
-
-    def preflight(self, step: Step, context: Context) -> Iterable[StackError]:
-        """Every reason why the step would fail. Called only if it changes the host, and not for a removal."""
-        return ()
-
-    def run(self, host: Host, step: Step) -> dict[str, Any]:
-        """Calls the module. A resolver with work to do before or after that overrides it."""
-        return host.run(step)
-
-    def answer(self, host: Host, step: Step, request: Mapping[str, Any]) -> dict[str, Any]:
-        """Fulfils a request that the module made with `session.ask_controller`, other than for an artifact."""
-        raise StackError("internal-error", f"{self.module} asked the controller for {request['kind']}.")
-
-
-@dataclass(frozen=True)
-class Component:
-    """An inventory variable, `gpufleet_<name>`, and the role of the same name."""
-
-    name: str
-    order: int
-    kind: type
-    """`dict` or `list`."""
-    requests: Callable[[Any], Iterable[Request]]
+    def call(self) -> Call:
+        call: Call = {
+            "title": self.component,
+            "wanted": vars(self.wanted) if self.wanted else None,
+            "payload": {**self.payload, "build": asdict(self.build)} if self.build else self.payload,
+            "artifacts": self.downloads.artifacts,
+            "pip_constraints": self.pip_constraints,
+        }
+        if self.downloads.system_packages:
+            call["system_packages"] = self.downloads.system_packages
+        if self.downloads.conda_packages:
+            call["conda_packages"] = self.downloads.conda_packages
+        return call
 
 
-def wanted_from(args: Mapping[str, Any], component: str, version: str | None, **more: Any) -> Wanted:
+def wanted_from(args: Args, component: str, version: str | None, **more: Any) -> Wanted:
     """A Wanted with the options that every installing module has. Give `id` for what is installed in place."""
     more.setdefault("in_store", "id" not in more)
     more.setdefault("id", f"{component}-{version}")
@@ -128,12 +131,18 @@ def wanted_from(args: Mapping[str, Any], component: str, version: str | None, **
     )
 
 
-def removal(args: Mapping[str, Any], component: str, versions: Sequence[str]) -> Step:
+def removal(args: Args, component: str, versions: Sequence[str]) -> Step:
     """Of all `versions`, so that a second run finds none. The first, which may be the active one, goes last."""
     last, *others = (Step(wanted_from(args, component, version)) for version in versions)
     last.first = others
     return last
 
 
-def explicit_sha256(args: Mapping[str, Any]) -> str | None:
+def explicit_sha256(args: Args) -> str | None:
     return args["checksum"].removeprefix("sha256:") if args.get("checksum") else None
+
+
+def option_inputs(options: Options, args: Args) -> Inputs:
+    """The values of the options that are marked `INPUT`. One that is not set is empty, since None accepts anything."""
+    marked = {name: spec for name, spec in options.items() if spec.get("context") == INPUT["context"]}
+    return {name: redact(args[name] or ([] if spec.get("default") == [] else "")) for name, spec in marked.items()}

@@ -10,17 +10,18 @@ from ...module_utils._facts import package_query
 from ...module_utils._facts.package_query import Inventory, Package
 from ...module_utils._tools.packages.host import UNSUPPORTED
 from .context import Context
-from .steps import Questions, Step
+from .questions import Questions
+from .steps import Step
 
 
-def ask(questions: Questions, patterns: Sequence[str]) -> None:
+def add_questions(questions: Questions, patterns: Sequence[str]) -> None:
     """The package manager is not known yet, so give the names for both. `*` matches any text."""
     for manager in ("apt", "dnf") if patterns else ():
         questions.commands.update(_commands(manager, patterns))
 
 
 def installed(context: Context, patterns: Sequence[str], partly: bool = False) -> Inventory:
-    """The answer to `ask` with the same patterns."""
+    """The answer to `add_questions` with the same patterns."""
     manager = context.facts["os"]["package_manager"]
     names = _commands(manager, patterns) if manager and patterns else ()
     return package_query.parse((context.facts["commands"][name]["output"] for name in names), patterns, partly)
@@ -41,12 +42,12 @@ def can_install(context: Context, packages: Sequence[Package]) -> Iterator[Stack
 def bring(step: Step, context: Context, names: Sequence[str]) -> None:
     """Has the step's module install these packages first, with `install_needed`, unless an earlier step does."""
     needed = [name for name in names if not context.provides(f"package:{name}")]
-    step.data["system_packages"] = [*step.data.get("system_packages", ()), *needed]
+    step.downloads.system_packages += needed
     step.provides.update(f"package:{name}" for name in needed)
 
 
 def can_bring(step: Step, context: Context) -> Iterator[StackError]:
-    return can_install(context, [Package.parse(name) for name in step.data.get("system_packages", ())])
+    return can_install(context, [Package.parse(name) for name in step.downloads.system_packages])
 
 
 def _commands(manager: str, patterns: Sequence[str]) -> dict[str, list[str]]:

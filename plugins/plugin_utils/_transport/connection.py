@@ -12,22 +12,22 @@ from ansible.plugins.connection import ConnectionBase
 from .._config.inputs import plain
 
 
-def way_in(connection: ConnectionBase) -> dict[str, Any]:
+def describe_connection(connection: ConnectionBase) -> dict[str, object]:
     become = connection.become
     user = connection.get_option("remote_user") if connection.has_option("remote_user") else None
     user = user or getattr(connection, "default_user", None)
     if become and become.get_option("become_user") == user and not constants.BECOME_ALLOW_SAME_USER:
         become = None  # Ansible does not call sudo then, so the host may have none.
-    way = {"transport": connection.transport.rpartition(".")[2], "become": bool(become), "sudo_user": None}
+    described = {"transport": connection.transport.rpartition(".")[2], "become": bool(become), "sudo_user": None}
     if become and become.name == "sudo" and not become.get_option("become_pass"):
-        way["sudo_user"] = become.get_option("become_user")
-    if way["transport"] == "ssh":
-        way.update(
+        described["sudo_user"] = become.get_option("become_user")
+    if described["transport"] == "ssh":
+        described.update(
             host=connection.get_option("host"),
             password=bool(connection.get_option("password")),
             ssh_arguments=_ssh_arguments(connection),
         )
-    return plain(way)
+    return plain(described)
 
 
 def _ssh_arguments(connection: Any) -> list[str]:

@@ -6,8 +6,8 @@ import contextlib
 import json
 import shlex
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, cast
 from urllib.parse import quote
 
 from ansible.errors import AnsibleConnectionFailure
@@ -15,105 +15,124 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils._base import trust
-from ...module_utils._base.errors import StackError, from_os_error
+from ...module_utils._base.errors import Problem, StackError, from_os_error
 from ...module_utils._base.files import read_text, sha256_data
+from ...module_utils._base.jobs import Status
+from ...module_utils._base.options import Args
 from ...module_utils._base.process import Completed
 from ...module_utils._base.redact import redact, redact_text
-from ...module_utils._runtime.artifacts import Artifact, File
-from .._bundle import using
+from ...module_utils._runtime.artifacts import ArtifactRequest, File, FileRequest, sibling
+from ...module_utils._runtime.call import Answer, Artifact, Call, Result
 from .._config.declaration import Declaration
 from .._config.inputs import plain
-from .._planning.steps import Args, Step
-from .store import RUN_ID, Store
+from .store import RUN_ID, OfflineStore, Store
 from .transfer import Transfer
 
 _CHECK_PYTHON = 'import sys; print("%d.%d" % sys.version_info[:2]); sys.exit(sys.version_info < (3, 8))'
 _AWAIT_JOB = "for i in $(seq 16); do [ -e {file} ] && [ -d /proc/{pid} ] || exit 0; sleep 0.25; done; cat {file}"
 _SECONDS_BETWEEN_CALLS = 120  # Only the module can tell a worker that was killed and never reaped.
 _RECONNECTS = 4
+
+_ANSIBLES_OWN = ("invocation", "warnings", "deprecations")
+
 _SECONDS_BETWEEN_LINES = 4
 _SECONDS_BETWEEN_REPEATS = 30
 
 
+Reply = dict[str, Any]
+"""A module's return values, as they arrive."""
+Answerer = Callable[[Mapping[str, object]], Answer]
+
+
+class WorkFailed(StackError):
+    """A module's own report of a failure."""
+
+    def __init__(self, problem: Problem, log: str | None = None, excerpt: str = "") -> None:
+        super().__init__(**problem)
+        self.log, self.excerpt = log, excerpt
+
+
 class Host:
-    def __init__(self, action: ActionBase, task_vars: dict[str, Any], declaration: Declaration) -> None:
+    def __init__(self, action: ActionBase, task_vars: Args, declaration: Declaration) -> None:
         self.name = str(task_vars["inventory_hostname"])
         self.settings = declaration.settings
         self.trusting = trust.PROBLEM in self.settings["ignore_problems"]
-        self.discovered: dict[str, Any] = {}
+        self.discovered: dict[str, object] = {}
         """What Ansible learnt on the way, such as the interpreter, to be returned as facts."""
         self._action, self._task_vars = action, task_vars
         self.ca_text = self._read_ca(declaration)
         self._title, self._started, self._shown = "", time.monotonic(), ("", time.monotonic())
-        self.store = (using.OfflineStore if self.settings["bundle"] else Store)(
+        self.store = (OfflineStore if self.settings["bundle"] else Store)(
             self.settings["store"], self.ca_text, self.progress
         )
         self.transfer = Transfer(action, self.progress)
 
-    def execute(self, module: str, args: Args, context: Mapping[str, Any]) -> dict[str, Any]:
-        """One module call."""
+    def execute(self, module: str, args: Args, call: Mapping[str, object]) -> Reply:
+        """One module call. Shows its warnings, and raises WorkFailed if it reports a failure."""
         given = _without_nulls(args)
         shown = redact(given)
         concealed = {name: args[name] for name in shown if shown[name] != given[name]}
-        shown["_context"] = json.dumps({**context, "concealed": concealed})
+        shown["_call"] = json.dumps({**call, "concealed": concealed})
         result = self._action._execute_module(f"gpufleet.stack.{module}", shown, task_vars=self._task_vars)
         self.discovered.update(result.pop("ansible_facts", {}))
         if result.get("failed"):
             raise self._crash(module, result)
-        return plain(
-            {name: value for name, value in result.items() if name not in ("invocation", "warnings", "deprecations")}
-        )
+        reply: Reply = plain({name: value for name, value in result.items() if name not in _ANSIBLES_OWN})
+        for notice in reply.pop("notices", ()):
+            self.warn(notice)
+        if "error" in reply:
+            raise WorkFailed(reply["error"], reply.get("log"), reply.get("excerpt", ""))
+        return reply
 
-    def work(self, module: str, args: Args, context: dict[str, Any], step: Step | None = None) -> dict[str, Any]:
-        """Calls a module until its work is over. The same work, asked for by a later run, is the same job."""
-        self._title, self._started = context["title"], time.monotonic()
-        identity = sha256_data(redact([module, args, context.get("wanted"), context.get("phase")]))
-        context.update(job=f"{module}-{identity[:16]}", run=RUN_ID, ca=self.ca_text, trusting=self.trusting, answers={})
+    def work(self, module: str, args: Args, call: Call, answerer: Answerer | None = None) -> Reply:
+        """Calls a module until its work is over. The same work, asked for by a later run, is the same job.
+
+        `answerer` fulfils the module's requests, other than those for an artifact.
+        """
+        self._title, self._started = call["title"], time.monotonic()
+        identity = sha256_data(redact([module, args, call.get("wanted"), call.get("phase")]))
+        call = {**call, "job": f"{module}-{identity[:16]}", "run": RUN_ID, "answers": {}}
+        call["ca"], call["trusting"] = self.ca_text, self.trusting
+        if "artifacts" in call:
+            call["download"] = self._route(call["artifacts"].values())
         failures = 0
         while True:
             try:
-                result = self.execute(module, args, context)
-                if "request" in result and step:
-                    context["answers"][result["request"]["key"]] = self._answer(step, result["request"], context)
-                elif "running" in result:
-                    self._follow(result["running"])
+                reply = self.execute(module, args, call)
+                if "request" in reply:
+                    call["answers"][reply["request"]["key"]] = self._answer(reply["request"], args, call, answerer)
+                elif "running" in reply:
+                    self._follow(reply["running"])
+                else:
+                    return reply
+                failures, call["attached"] = 0, "running" in reply
             except AnsibleConnectionFailure:
                 failures += 1
                 if failures > _RECONNECTS:
                     raise
                 self.progress("the connection dropped; trying again")
                 time.sleep(failures)
-                continue
-            failures, context["attached"] = 0, "running" in result
-            if "running" not in result and "request" not in result:
-                return result
 
-    def run(self, step: Step, **more: Any) -> dict[str, Any]:
-        context = {"title": step.component, "data": step.data, "download": self._route(step), **more}
-        if self.settings["bundle"]:
-            delivered = using.deliver(self, step)
-            if "error" in delivered:
-                return delivered
-            context["supplies"] = delivered["supplies"]
-        context["wanted"] = vars(step.wanted) if step.wanted else None
-        return self.work(step.request.resolver.module, step.request.args, context, step)
+    def warn(self, message: str) -> None:
+        if not self._action._task.no_log:
+            Display().warning(f"[{self.name}] {redact_text(message)}")
 
     @contextlib.contextmanager
     def unlogged(self) -> Iterator[None]:
         """For answers that must keep their credentials. At -vvv, the connection shows all that a module prints."""
-        context = self._action._connection._play_context
-        before, context.no_log = context.no_log, True
+        play = self._action._connection._play_context
+        before, play.no_log = play.no_log, True
         try:
             yield
         finally:
-            context.no_log = before
+            play.no_log = before
 
     def command(self, line: str) -> Completed:
         """A quick shell command, for what needs no module."""
         done = self._action._low_level_execute_command(line)
         return Completed(done["rc"], done["stdout"] + (done["stderr"] if done["rc"] else ""))
 
-    def run_action(self, name: str, args: Args) -> dict[str, Any]:
+    def run_action(self, name: str, args: Args) -> Result:
         """One of Ansible's own actions, over the same connection."""
         ours, task = self._action, self._action._task.copy()
         task.action, task.args = name, args
@@ -123,9 +142,9 @@ class Host:
         )
         return plain(action.run(task_vars=self._task_vars))
 
-    def deliver(self, file: File, request: Mapping[str, Any]) -> dict[str, Any]:
-        """Answers `_artifacts.receive`. The first attempt takes the cheapest way, and later ones the surest."""
-        answer = {"name": file.path.name, "sha256": file.sha256}
+    def deliver(self, file: File, request: FileRequest) -> Answer:
+        """Answers `artifacts.receive`. The first attempt takes the cheapest way, and later ones the surest."""
+        answer: Answer = {"name": file.path.name, "sha256": file.sha256}
         if request["attempt"] == 0:
             if self._action._connection.transport.rpartition(".")[2] == "local":
                 return {**answer, "path": str(file.path)}
@@ -149,7 +168,7 @@ class Host:
             minutes, seconds = divmod(int(time.monotonic() - self._started if elapsed is None else elapsed), 60)
             Display().display(f"progress: [{self.name}] {self._title}: {redact_text(message)} ({minutes}:{seconds:02})")
 
-    def _follow(self, status: Mapping[str, Any]) -> None:
+    def _follow(self, status: Status) -> None:
         """Shows a job's progress until it seems over. A shell asks, since a module call takes a second from the job."""
         started, seen = time.monotonic(), status
         command = _AWAIT_JOB.format(file=shlex.quote(status["file"]), pid=int(status.get("pid", 0)))
@@ -163,34 +182,36 @@ class Host:
                     self._action._low_level_execute_command(command)["stdout"].strip().rpartition("\n")[2]
                 )
 
-    def _route(self, step: Step) -> str:
+    def _route(self, artifacts: Iterable[Artifact]) -> str:
         """Who downloads. A lone host does, unless the store has the file; a fleet's controller does it once for all."""
         if self.settings["download"] != "auto":
             return self.settings["download"]
-        artifacts = step.data.get("artifacts", {}).values()
         stored = any(self.store.downloads.peek(each.source, each.sha256) for each in artifacts if each.place == "url")
         fleet = len(self._task_vars["ansible_play_hosts_all"]) > 1 or self.settings["store_url"]
         return "controller-first" if stored or fleet else "host-first"
 
-    def _answer(self, step: Step, request: Mapping[str, Any], context: dict[str, Any]) -> dict[str, Any]:
+    def _answer(self, request: Mapping[str, object], args: Args, call: Call, answerer: Answerer | None) -> Answer:
         try:
-            if request["kind"] != "artifact":
-                return step.request.resolver.answer(self, step, request)
-            artifact = Artifact(*step.data["artifacts"][request["name"]])
-            if request["relative"]:
-                artifact = artifact.sibling(request["relative"], request["sha256"])
-            if artifact.place == "url" and context["download"] == "host-first":
-                context["download"] = "controller"  # The host has tried.
-            return self.deliver(self.store.obtain(artifact, step.request.args), request)
+            if request["kind"] != "artifact" and answerer:
+                return answerer(request)
+            return self._artifact(cast(ArtifactRequest, request), args, call)
         except StackError as error:
-            if error.id == "network-failure" and context["download"] == "controller-first":
+            if error.id == "network-failure" and call["download"] == "controller-first":
                 return {}  # The host may reach what the controller cannot.
             return {"error": error.to_dict()}
         except OSError as error:
             failure = from_os_error(error)
             return {"error": {**failure.to_dict(), "message": f"On the controller: {failure.message}"}}
 
-    def _crash(self, module: str, result: Mapping[str, Any]) -> StackError:
+    def _artifact(self, request: ArtifactRequest, args: Args, call: Call) -> Answer:
+        artifact = call["artifacts"][request["name"]]
+        if request["relative"]:
+            artifact = sibling(artifact, request["relative"], request["sha256"])
+        if artifact.place == "url" and call["download"] == "host-first":
+            call["download"] = "controller"  # The host has tried.
+        return self.deliver(self.store.obtain(artifact, args), request)
+
+    def _crash(self, module: str, result: Reply) -> StackError:
         """Our modules report their own failures, so this one did not get to run."""
         python = (self._action._used_interpreter or "").removeprefix("#!")
         if self._action._connection.become and (tried := self.command("true")).status:
@@ -227,7 +248,7 @@ class Host:
         return text
 
 
-def _without_nulls(args: Mapping[str, Any]) -> Args:
+def _without_nulls(args: Args) -> Args:
     """Ansible refuses a null where an option or a suboption has choices."""
     given = {name: value for name, value in args.items() if value is not None}
-    return {name: _without_nulls(value) if isinstance(value, Mapping) else value for name, value in given.items()}
+    return {name: _without_nulls(value) if isinstance(value, dict) else value for name, value in given.items()}

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...module_utils._base.errors import StackError
-
-if TYPE_CHECKING:
-    from .host import Host
+from .host import Host
 
 
 def reboot(host: Host, timeout: int) -> None:

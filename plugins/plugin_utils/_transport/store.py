@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import link_or_copy, locked, read_json, sha256_data, sha256_file, write_text
+from ...module_utils._base.options import Args
+from ...module_utils._base.redact import redact_text
 from ...module_utils._net import network
 from ...module_utils._net.download import DownloadCache, checksum_error
-from ...module_utils._runtime.artifacts import Artifact, File
+from ...module_utils._runtime.artifacts import File
+from ...module_utils._runtime.call import Artifact
 
 # Made as Ansible loads the plugins, before it forks for each host, so one run has one id.
 RUN_ID = os.urandom(6).hex()
+_Json = TypeVar("_Json")
 
 
 class Store:
@@ -25,10 +29,10 @@ class Store:
         self.progress = progress
         self._ca_text = ca_text
 
-    def environment(self, args: Mapping[str, Any]) -> dict[str, str]:
+    def environment(self, args: Args) -> dict[str, str]:
         return network.environment(os.environ, args, self._ca_text, self.folder / "notes")
 
-    def obtain(self, artifact: Artifact, args: Mapping[str, Any]) -> File:
+    def obtain(self, artifact: Artifact, args: Args) -> File:
         if artifact.place == "controller":
             file = self.hashed(Path(artifact.source))
             if artifact.sha256 not in (None, file.sha256):
@@ -45,7 +49,7 @@ class Store:
         status = path.stat()
         return File(path, self.once_a_run([str(path), status.st_size, status.st_ctime_ns], lambda: sha256_file(path)))
 
-    def once_a_run(self, subject: Any, work: Callable[[], Any]) -> Any:
+    def once_a_run(self, subject: object, work: Callable[[], _Json]) -> _Json:
         """The first host to ask does the work. The others get its result or its error, and do not repeat it."""
         note = self.folder / "notes" / sha256_data(subject)
         with locked(note.with_suffix(".lock"), self.progress):
@@ -68,3 +72,25 @@ class Store:
             if not path.exists():
                 link_or_copy(file.path.resolve(), path)
         return path.relative_to(self.folder).as_posix()
+
+
+class OfflineStore(Store):
+    """In a run from a bundle."""
+
+    def environment(self, args: Args) -> dict[str, str]:
+        return {**super().environment(args), **network.OFFLINE}
+
+    def obtain(self, artifact: Artifact, args: Args) -> File:
+        if artifact.place != "url":
+            return super().obtain(artifact, args)
+        path = self.once_a_run(
+            ["bundled", artifact], lambda: str(self.downloads.find(artifact.source, artifact.sha256) or "")
+        )
+        if not path:
+            raise bundle_lacks(redact_text(artifact.source))
+        return File(Path(path), Path(path).parent.name)
+
+
+def bundle_lacks(what: str) -> StackError:
+    remedy = "Make the bundle anew with gpufleet bundle, from this inventory and a host like this one."
+    return StackError("bundle-lacks", f"The bundle lacks {what}.", remedy)

@@ -5,16 +5,11 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TypedDict
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._net.network import addresses
-from ansible_collections.gpufleet.stack.plugins.module_utils._net.pip_settings import main_index
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
-
+from .._collection import HostSurvey, Packages, SurveyedStep, addresses, main_index, redact_text
 from ..hostlist import fold
 from . import conda_packages, python_packages
-from .surveys import Step, Survey
 
 _CAVEAT = (
     "A server may redirect, an index may keep its files on another host, a repository may name submodules,"
@@ -22,7 +17,10 @@ _CAVEAT = (
 )
 
 
-def listed(surveys: Iterable[Survey]) -> list[dict[str, Any]]:
+Address = TypedDict("Address", {"address": str, "hosts": list[str], "for": list[str]})
+
+
+def listed(surveys: Iterable[HostSurvey]) -> list[Address]:
     """Each address once, without credentials, with the hosts and components that it serves."""
     found: dict[str, dict[str, dict[str, None]]] = {}
     for survey in surveys:
@@ -31,16 +29,17 @@ def listed(surveys: Iterable[Survey]) -> list[dict[str, Any]]:
                 entry = found.setdefault(re.sub(r"(?<=://)\*+@", "", redact_text(address)), {"hosts": {}, "for": {}})
                 entry["hosts"][survey.name] = entry["for"][step.component] = None
     return [
-        {"address": address, **{key: list(its) for key, its in found[address].items()}} for address in sorted(found)
+        {"address": address, "hosts": list(entry["hosts"]), "for": list(entry["for"])}
+        for address, entry in sorted(found.items())
     ]
 
 
-def as_text(entries: list[dict[str, Any]]) -> str:
+def as_text(entries: list[Address]) -> str:
     lines = [f"{each['address']}  ({', '.join(each['for'])}; {fold(each['hosts'])})" for each in entries]
     return "\n".join([*lines, "", _CAVEAT]) if lines else "This run would contact no address."
 
 
-def _of_step(survey: Survey, step: Step) -> list[str]:
+def _of_step(survey: HostSurvey, step: SurveyedStep) -> list[str]:
     origins = [artifact.source for artifact in step.artifacts.values() if artifact.place == "url"]
     sources = step.build.sources() if step.build else []
     origins += [each.location for each in sources if each.kind == "git" and re.match(r"[^/]+:", each.location)]
@@ -50,9 +49,9 @@ def _of_step(survey: Survey, step: Step) -> list[str]:
     return list(filter(None, [*found, *relays, step.args.get("publish")]))
 
 
-def _of_packages(survey: Survey, step: Step, packages: Packages) -> Iterator[str]:
+def _of_packages(survey: HostSurvey, step: SurveyedStep, packages: Packages) -> Iterator[str]:
     if packages.kind == "system":
-        own = [entry["repository"]["url"] for entry in packages.options["repositories"]]
+        own = [each["url"] for each in packages.options["repositories"].values()]
         for url in (*_package_sources(survey), *own) if packages.wanted else ():
             yield from addresses(url.rstrip("/") + "/", step.args.get("mirrors"))
         return
@@ -67,7 +66,7 @@ def _of_packages(survey: Survey, step: Step, packages: Packages) -> Iterator[str
     yield from (match[1] for text in packages.wanted if (match := re.search(r"@\s*(\S+)", text)))
 
 
-def _package_sources(survey: Survey) -> Iterator[str]:
+def _package_sources(survey: HostSurvey) -> Iterator[str]:
     for name, content in survey.package_files.items():
         text = re.sub(r"(?m)#.*", "", base64.b64decode(content).decode("utf-8", "replace"))
         entries = re.split(r"\n(?=\[)|\n\n", text) if name.endswith((".list", ".sources", ".repo")) else []

@@ -5,30 +5,30 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import link_or_copy, write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import ask
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.interpreters import find_conda
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import Artifact
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.conda_source import to_lend
-
-from .surveys import Survey
-
-if TYPE_CHECKING:
-    from .gathering import Gathering
+from .._collection import (
+    Artifact,
+    HostSurvey,
+    Packages,
+    Session,
+    StackError,
+    System,
+    conda,
+    find_conda,
+    link_or_copy,
+    query,
+    redact_text,
+    to_lend,
+    write_text,
+)
+from .fetching import Fetching
 
 _SECONDS_TO_SOLVE = 1800
 
 
-def fetch(gathering: Gathering, survey: Survey, scratch: Path) -> dict[str, list[str]]:
+def fetch(fetching: Fetching, survey: HostSurvey, scratch: Path) -> dict[str, list[str]]:
     """Fills `scratch/packages`, and returns what that covers."""
     folder, wanted = scratch / "packages", survey.wanted("conda")
     lent = to_lend(survey.system["arch"])
@@ -37,10 +37,10 @@ def fetch(gathering: Gathering, survey: Survey, scratch: Path) -> dict[str, list
     elif not survey.system["conda"]:
         raise conda.MISSING
     for step, packages in {each.covers[0]: (step, each) for step, each in wanted}.values():
-        with survey.session(step, gathering.progress) as session:
+        with survey.session(step, fetching.progress) as session:
             records = _solve(session, packages, survey.system)
         for record in records:
-            file = gathering.obtain(survey, step, Artifact(record["url"], record.get("sha256") or None, "url"))
+            file = fetching.obtain(survey, step, Artifact(record["url"], record.get("sha256") or None, "url"))
             link_or_copy(file.path, folder / record["fn"])
         write_text(folder / conda.list_name(packages.wanted), "".join(f"{record['fn']}\n" for record in records))
     return {wanted[0][1].profile: sorted({each.covers[0] for _, each in wanted})}
@@ -53,15 +53,15 @@ def addresses(session: Session, packages: Packages) -> Iterator[str]:
         if "://" not in channel:
             env = {**session.env, "CONDA_CHANNELS": channel}
             with contextlib.suppress(ValueError, LookupError, StopIteration):
-                known = json.loads(ask([find_conda(env) or "conda", "info", "--json"], env).output)["channels"]
+                known = json.loads(query([find_conda(env) or "conda", "info", "--json"], env).output)["channels"]
                 channel = next(url for url in known if f"/{channel}/" in url).rpartition("/")[0]
         yield channel
 
 
-def _solve(session: Session, packages: Packages, system: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _solve(session: Session, packages: Packages, system: System) -> list[dict[str, str]]:
     program = find_conda(session.env)
     if not program:
-        message = f"Gathering {packages.wanted[0]} needs micromamba, mamba or conda on this machine."
+        message = f"Fetching {packages.wanted[0]} needs micromamba, mamba or conda on this machine."
         raise StackError("conda-missing", message, "Install one of them.")
     env = {**session.env, "MAMBA_ROOT_PREFIX": str(session.work_dir / "cache" / "mamba")}
     env.update(
@@ -74,7 +74,7 @@ def _solve(session: Session, packages: Packages, system: Mapping[str, Any]) -> l
     session.progress(f"solving {' '.join(packages.wanted)}")
     for channels in conda.channel_choices(packages.options["channels"], session.params.get("mirrors")):
         sources = ["--override-channels", *(f"--channel={channel}" for channel in channels)]
-        done = ask([*command, *sources, *conda.specs(packages.wanted)], env, _SECONDS_TO_SOLVE)
+        done = query([*command, *sources, *conda.specs(packages.wanted)], env, _SECONDS_TO_SOLVE)
         if not done.status:
             actions = json.loads(done.output)["actions"]
             order = [record["name"] for record in actions["LINK"]]

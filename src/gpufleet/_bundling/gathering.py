@@ -9,43 +9,44 @@ import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base import archives
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import (
+from .._collection import FORMAT as PIN_FORMAT
+from .._collection import (
+    Artifact,
+    File,
+    HostSurvey,
+    PackageArchive,
+    SourceCache,
+    Spec,
+    SurveyedStep,
+    archive,
+    archives,
+    bundle_file,
+    host_path,
+    now,
     read_text,
+    redact_text,
+    resolver_of,
     sha256_data,
     sha256_file,
+    sibling,
+    sources,
     write_text,
 )
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import host_path
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, sources
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import FORMAT as PIN_FORMAT
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import SourceCache
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec
-from ansible_collections.gpufleet.stack.plugins.module_utils._components.cuda.toolkit import redist_archives
-from ansible_collections.gpufleet.stack.plugins.module_utils._install.transaction import now
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import Artifact, File
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import format as _format
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.store import Store
-
-from .._porting import declared
 from . import conda_packages, python_packages, system_packages
-from .surveys import Step, Survey
+from .fetching import Fetching
 
 
 class Gathering:
     def __init__(self, scratch: Path, progress: Callable[[str], None]) -> None:
-        self.manifest = _format.Manifest(created=now())
+        self.manifest = bundle_file.Manifest(created=now())
         self.members: dict[str, Path] = {}
-        self.warnings: list[str] = []
+        self.fetching = Fetching(progress)
         self.progress = progress
         self._scratch = scratch
-        self._supplied: set[str] = set()
-        self._declared: dict[str, declared.Declared] = {}
+        self._packed: set[str] = set()
 
-    def add_host(self, survey: Survey) -> None:
+    def add_host(self, survey: HostSurvey) -> None:
         self.manifest.hosts.append(survey.name)
         for step in survey.steps:
             self._add_artifacts(survey, step)
@@ -55,34 +56,29 @@ class Gathering:
         for kind, fetch in fetchers.items():
             wanted = survey.wanted(kind)
             # Hosts that are alike share one archive. Their installed packages are part of being alike.
-            described = [[vars(each), step.args.get("indexes"), step.data.get("build")] for step, each in wanted]
+            described = [
+                [vars(each), step.args.get("indexes"), step.build and dataclasses.asdict(step.build)]
+                for step, each in wanted
+            ]
             identity = sha256_data([kind, described, survey.package_files if kind == "system" else None])
-            if wanted and identity not in self._supplied:
-                self._supplied.add(identity)
+            if wanted and identity not in self._packed:
+                self._packed.add(identity)
                 with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
-                    covers = fetch(self, survey, Path(scratch))
-                    self._add_supply(kind, covers, Path(scratch, "packages"))
+                    covers = fetch(self.fetching, survey, Path(scratch))
+                    self._add_packages(kind, covers, Path(scratch, "packages"))
 
-    def obtain(self, survey: Survey, step: Step, artifact: Artifact) -> File:
-        return Store(survey.settings["store"], survey.settings["ca"], self.progress).obtain(artifact, step.args)
-
-    def declared_by(self, spec: Spec) -> declared.Declared | None:
-        """None for a source that only the host has."""
-        return self._declared.get(f"{spec.name} {spec.source.location}")
-
-    def _add_artifacts(self, survey: Survey, step: Step) -> None:
+    def _add_artifacts(self, survey: HostSurvey, step: SurveyedStep) -> None:
         for name, artifact in step.artifacts.items():
-            is_redist = (step.component, name) == ("cuda", "manifest")
-            if artifact.place == "host" or (is_redist and artifact.place != "url"):  # That one stands for a folder.
+            is_manifest = name == step.manifest
+            if artifact.place == "host" or (is_manifest and artifact.place != "url"):  # That one stands for a folder.
                 continue
             file = self._add_artifact(survey, step, artifact)
-            if is_redist:
-                with survey.session(step, self.progress) as session:
-                    for each in redist_archives(session, file.path).values():
-                        self._add_artifact(survey, step, artifact.sibling(each["relative_path"], each["sha256"]))
+            if is_manifest:
+                for relative, sha256 in resolver_of(step.module).listed_in(file.path, step.args, step.payload):
+                    self._add_artifact(survey, step, sibling(artifact, relative, sha256))
 
-    def _add_artifact(self, survey: Survey, step: Step, artifact: Artifact) -> File:
-        file = self.obtain(survey, step, artifact)
+    def _add_artifact(self, survey: HostSurvey, step: SurveyedStep, artifact: Artifact) -> File:
+        file = self.fetching.obtain(survey, step, artifact)
         member = self._add_download(file)
         if artifact.place == "url":
             address = redact_text(artifact.source)
@@ -91,11 +87,13 @@ class Gathering:
         self.manifest.local.update({name: member for name, path in survey.local.items() if path == artifact.source})
         return file
 
-    def _add_sources(self, survey: Survey, step: Step, spec: Spec) -> None:
+    def _add_sources(self, survey: HostSurvey, step: SurveyedStep, spec: Spec) -> None:
         """Unpacks each source too: it says what it needs, and may name the revisions of its dependencies."""
         source = spec.source
         if source.on_host:
-            self.warnings.append(f"The source of {spec.name} is on {survey.name}, so what it needs is not known here.")
+            self.fetching.warnings.append(
+                f"The source of {spec.name} is on {survey.name}, so what it needs is not known here."
+            )
             return
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             tree = self._unpacked(survey, step, spec, Path(scratch))
@@ -104,16 +102,16 @@ class Gathering:
                 marked = (
                     each for name in ("setup.py", "pyproject.toml") for each in folders if (each / name).is_file()
                 )
-                self._declared[f"{spec.name} {source.location}"] = python_packages.read_project(next(marked, tree))
+                self.fetching.add_project(spec, python_packages.read_project(next(marked, tree)))
             for dependency in spec.depends.values():
                 self._add_sources(survey, step, sources.with_ref_from(dependency, tree))
 
-    def _unpacked(self, survey: Survey, step: Step, spec: Spec, folder: Path) -> Path:
+    def _unpacked(self, survey: HostSurvey, step: SurveyedStep, spec: Spec, folder: Path) -> Path:
         source = spec.source
         if source.kind == "folder":
             return Path(source.location)
         if source.kind == "archive":
-            file = self.obtain(survey, step, step.artifacts[sources.artifact_name(spec)])
+            file = self.fetching.obtain(survey, step, step.artifacts[sources.artifact_name(spec)])
             archives.unpack(file.path, folder, strip_top=True)
             return folder
         with survey.session(step, self.progress) as session:
@@ -131,23 +129,23 @@ class Gathering:
         self._add_notes(survey, file)
         return folder
 
-    def _add_notes(self, survey: Survey, file: File) -> None:
+    def _add_notes(self, survey: HostSurvey, file: File) -> None:
         """By these the store finds a file that was asked for without a checksum."""
         for note in host_path(survey.settings["store"]).glob("downloads/by-address/[!.]*"):
             if read_text(note) == file.sha256:
                 self._add_text(f"downloads/by-address/{note.name}", file.sha256)
 
-    def _add_supply(self, kind: str, covers: dict[str, list[str]], folder: Path) -> None:
+    def _add_packages(self, kind: str, covers: dict[str, list[str]], folder: Path) -> None:
         files = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != "lock"]
         descriptor, name = tempfile.mkstemp(dir=self._scratch)
         with open(descriptor, "wb") as stream, tarfile.open(fileobj=stream, mode="w") as tar:
             for path in files:
                 with path.open("rb") as content:
-                    _format.add(tar, str(path.relative_to(folder)), content, path.stat().st_size)
+                    bundle_file.add(tar, str(path.relative_to(folder)), content, path.stat().st_size)
         member = self._add_download(File(Path(name), sha256_file(name)), f"{kind}-packages.tar")
-        supply: dict[str, Any] = {"kind": kind, "covers": covers, "file": member}
-        if supply not in self.manifest.supplies:
-            self.manifest.supplies.append(supply)
+        packages: PackageArchive = {"kind": kind, "covers": covers, "file": member}
+        if packages not in self.manifest.supplies:
+            self.manifest.supplies.append(packages)
         if self.members[member] != Path(name):
             os.remove(name)
 

@@ -8,10 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError, from_os_error
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import format as _format
-
+from .._collection import StackError, bundle_file, from_os_error, redact_text
 from ..fleet import Fleet
 from ..results import Event, Problem, Result
 from . import surveys
@@ -20,7 +17,7 @@ from .gathering import Gathering
 _SECONDS_BETWEEN_LINES = 2
 
 
-def make(fleet: Fleet, path: Path) -> tuple[Result, _format.Manifest | None]:
+def make(fleet: Fleet, path: Path) -> tuple[Result, bundle_file.Manifest | None]:
     """Writes nothing unless every host could be surveyed and all that it needs could be had."""
     result, found = surveys.take(fleet, whole=True)
     if not result.ok:
@@ -36,11 +33,11 @@ def make(fleet: Fleet, path: Path) -> tuple[Result, _format.Manifest | None]:
                     host = result.hosts[survey.name]
                     host.status, host.problems = "failed", [_problem(error)]
                     return result, None
-            _format.write(path, gathering.manifest, gathering.members, gathering.progress)
+            bundle_file.write(path, gathering.manifest, gathering.members, gathering.progress)
     except OSError as error:
         result.problems.append(_problem(from_os_error(error)))
         return result, None
-    result.warnings += dict.fromkeys(map(redact_text, gathering.warnings))
+    result.warnings += dict.fromkeys(map(redact_text, gathering.fetching.warnings))
     return result, gathering.manifest
 
 

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields
-from ansible_collections.gpufleet.stack.plugins.module_utils._net.network import environment
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._state.distributions import name_of
-from ansible_collections.gpufleet.stack.plugins.module_utils._tools import pip
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
-
+from .._collection import (
+    HostSurvey,
+    Packages,
+    Session,
+    StackError,
+    SurveyedStep,
+    System,
+    environment,
+    fields,
+    name_of,
+    pip,
+    write_text,
+)
 from .._porting import declared
-from .surveys import Step, Survey
-
-if TYPE_CHECKING:
-    from .gathering import Gathering
+from .fetching import Fetching
 
 # pip's --python-version and --platform choose files. Markers are still judged by what `platform` says.
 _PIP_AS_HOST = """
@@ -45,26 +45,24 @@ def read_project(folder: Path) -> declared.Declared:
     return project
 
 
-def fetch(gathering: Gathering, survey: Survey, scratch: Path) -> dict[str, list[str]]:
+def fetch(fetching: Fetching, survey: HostSurvey, scratch: Path) -> dict[str, list[str]]:
     """Fills `scratch/packages`, and returns what that covers."""
     (scratch / "packages").mkdir()
     covers: dict[str, list[str]] = {}
     built = {spec.name for step in survey.steps if step.build for spec in step.build.family()}
     chosen: dict[str, dict[str, str]] = {}
-    done: list[Any] = []
+    done: list[tuple[list[str], Packages]] = []
     for step, packages in survey.wanted("pip"):
         covers[packages.profile] = sorted({*covers.get(packages.profile, ()), *packages.covers})
-        with survey.session(step, gathering.progress) as session:
+        with survey.session(step, fetching.progress) as session:
             wheels = _Wheels(session, packages, survey.system, scratch, chosen.setdefault(packages.profile, {}))
-            for requirements, vital in _groups(gathering, step, packages):
+            for requirements, vital in _groups(fetching, step, packages):
                 requirements = [
                     each for each in requirements if name_of(each) not in built or "build" not in packages.options
                 ]
                 if requirements and (requirements, packages) not in done:
                     done.append((requirements, packages))
-                    gathering.warnings += (
-                        wheels.fetch(requirements) if vital else wheels.fetch_what_exists(requirements)
-                    )
+                    fetching.warnings += wheels.fetch(requirements) if vital else wheels.fetch_what_exists(requirements)
     return covers
 
 
@@ -73,16 +71,17 @@ def indexes(session: Session, packages: Packages) -> dict[str, str]:
     own = {
         name: url for name, url in environment({}, session.params, None, Path()).items() if name.endswith("INDEX_URL")
     }
-    return own | pip.own_indexes(packages.options, session.params.get("mirrors"), own)
+    options = packages.options
+    return own | pip.own_indexes(options["index_url"], options["extra_index_url"], session.params.get("mirrors"), own)
 
 
-def _groups(gathering: Gathering, step: Step, packages: Packages) -> Iterator[tuple[list[str], bool]]:
+def _groups(fetching: Fetching, step: SurveyedStep, packages: Packages) -> Iterator[tuple[list[str], bool]]:
     """Requirements that are installed together, and whether they are certain. A source's are read, and not run."""
     build = step.build
     spec = (
         next((each for each in build.family() if each.name == packages.options.get("build")), None) if build else None
     )
-    project = gathering.declared_by(spec) if spec else None
+    project = fetching.declared_by(spec) if spec else None
     yield packages.wanted, True
     if spec and project:
         yield [*packages.wanted, *project.build, *(["auditwheel", "patchelf"] if spec.repair else [])], False
@@ -92,7 +91,7 @@ def _groups(gathering: Gathering, step: Step, packages: Packages) -> Iterator[tu
 
 class _Wheels:
     def __init__(
-        self, session: Session, packages: Packages, system: Mapping[str, Any], scratch: Path, chosen: dict[str, str]
+        self, session: Session, packages: Packages, system: System, scratch: Path, chosen: dict[str, str]
     ) -> None:
         """`chosen` has the versions so far, which later requirements keep to where they can: one torch is enough."""
         self._session, self._packages, self._system = session, packages, system

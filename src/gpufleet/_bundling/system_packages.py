@@ -3,38 +3,30 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.package_query import Package
-from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.fetching import fetcher
-from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.repository import Repository
-
-from .surveys import Survey
-
-if TYPE_CHECKING:
-    from .gathering import Gathering
+from .._collection import HostSurvey, Package, Repository, StackError, fetcher, write_text
+from .fetching import Fetching
 
 
-def fetch(gathering: Gathering, survey: Survey, scratch: Path) -> dict[str, list[str]]:
+def fetch(fetching: Fetching, survey: HostSurvey, scratch: Path) -> dict[str, list[str]]:
     """Fills `scratch/packages`, and returns what that covers."""
     wanted = survey.wanted("system")
     covered: list[str] = []
-    with survey.session(wanted[0][0], gathering.progress) as session:
+    with survey.session(wanted[0][0], fetching.progress) as session:
         try:
             manager = fetcher(session, scratch, survey.system, survey.package_files)
         except StackError as error:
             if any(each.wanted for _, each in wanted):
                 raise
-            gathering.warnings.append(f"{error.message} {survey.name} has its system packages, so they are left out.")
+            fetching.warnings.append(f"{error.message} {survey.name} has its system packages, so they are left out.")
             return {}
         for step, each in wanted:
             if each.options["apt_pin"]:
                 write_text(manager.root / "etc/apt/preferences.d/00-gpufleet-bundle", each.options["apt_pin"])
-            for entry in each.options["repositories"]:
-                key = gathering.obtain(survey, step, step.artifacts[entry["key"]])
-                manager.add_repository(Repository(**entry["repository"]), key.path)
+            for name, repository in each.options["repositories"].items():
+                manager.add_repository(
+                    Repository(**repository), fetching.obtain(survey, step, step.artifacts[name]).path
+                )
         for _, each in wanted:
             names = [*each.wanted, *each.options["installed"]]
             if each.wanted:
@@ -43,7 +35,7 @@ def fetch(gathering: Gathering, survey: Survey, scratch: Path) -> dict[str, list
                 manager.fetch(list(map(Package.parse, names)), for_any_host=True)
                 covered += names
             except StackError as error:
-                gathering.warnings.append(f"{error.message} So the bundle has only what {survey.name} lacks now.")
+                fetching.warnings.append(f"{error.message} So the bundle has only what {survey.name} lacks now.")
                 covered += each.wanted
         manager.index()
     return {wanted[0][1].profile: sorted(set(covered))}

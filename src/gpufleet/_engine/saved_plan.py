@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_data, write_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
-
+from .._collection import redact, sha256_data, write_text
 from ..results import HostResult, InputError, Problem, Result
 
 FORMAT = 1

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import importlib.util
 import locale
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
+from .. import _collection
 from ..results import InputError, Problem
 
 # They apply only where the user's own configuration is silent.
@@ -25,12 +24,6 @@ _ALWAYS = {
     "ANSIBLE_FORCE_COLOR": "false",
     "ANSIBLE_NOCOWS": "true",
 }
-
-
-def collection_folder() -> Path:
-    spec = importlib.util.find_spec("ansible_collections.gpufleet.stack")
-    assert spec
-    return Path(next(iter(spec.submodule_search_locations or ())))
 
 
 def python_running(module: str, name: str) -> list[str]:
@@ -62,7 +55,7 @@ class Settings:
         if local_connection and self._values["INTERPRETER_PYTHON"][0].startswith("auto"):
             env["ANSIBLE_PYTHON_INTERPRETER"] = sys.executable  # Discovery takes pyenv's broken shims for Pythons.
         # Ours comes first, so that another copy of the collection cannot answer for it.
-        paths = [collection_folder().parents[2], *self._values["COLLECTIONS_PATHS"][0]]
+        paths = [_collection.folder().parents[2], *self._values["COLLECTIONS_PATHS"][0]]
         env["ANSIBLE_COLLECTIONS_PATH"] = os.pathsep.join(dict.fromkeys(map(str, paths)))
         # ansible-runner adds its own folder to this variable, which would hide those of ansible.cfg.
         env["ANSIBLE_CALLBACK_PLUGINS"] = os.pathsep.join(self._values["DEFAULT_CALLBACK_PLUGIN_PATH"][0])

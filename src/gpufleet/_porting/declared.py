@@ -14,8 +14,7 @@ from typing import Any, Final, TypedDict
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-
+from .._collection import StackError
 from .._encoding import encoding_of
 
 if sys.version_info >= (3, 11):

@@ -11,9 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-
+from .._collection import StackError, redact_text
 from . import declared
 from .judge import Judge, Status, Verdict
 from .resolver import PARALLEL_REQUESTS, Pin, Unsatisfiable

@@ -13,15 +13,8 @@ from urllib.parse import urlsplit
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._net import index_pages
-from ansible_collections.gpufleet.stack.plugins.module_utils._net.download import DownloadCache, file_name
-from ansible_collections.gpufleet.stack.plugins.module_utils._net.pip_settings import (
-    local_path,
-    main_index,
-    pip_settings,
-)
+from .._collection import DownloadCache, StackError, file_name, local_path, main_index, pip_settings, redact_text
+from .._collection import index as index_pages
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,7 @@ from typing import Any
 
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import placeholders
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
-from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
-
+from .._collection import Wheel, inspect, placeholders
 from . import declared
 from .indexes import File, Indexes
 from .known import KnownPackages

@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.options import Options
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import read_options
+from .._collection import Catalog, Options, read_options
 
 _KEYS: Options = {
     "vendor": {"type": "str"},

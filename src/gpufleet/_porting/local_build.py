@@ -9,12 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.sdists import REQUIREMENT
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import normal_name
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
-
+from .._collection import REQUIREMENT, Catalog, StackError, normal_name, redact_text
 from ..fleet import Fleet
 from ..results import Result
 from . import ansible_yaml, declared

@@ -7,16 +7,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base import gpu_targets
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields, series
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts import interpreters, torch_builds
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import discovery
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.languages import CUDA
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts.torch_builds import TorchBuild
-from ansible_collections.gpufleet.stack.plugins.module_utils._runtime import current_platform
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
+from .._collection import (
+    CUDA,
+    Catalog,
+    Platform,
+    TorchBuild,
+    current_platform,
+    discovery,
+    fields,
+    gpu_targets,
+    interpreters,
+    recipes,
+    series,
+    torch_builds,
+)
 
 
 class Toolkit(NamedTuple):
@@ -33,7 +37,8 @@ class Needs(NamedTuple):
 
 def needs(python: str, targets: Sequence[str], recipe: Path | None) -> Needs | None:
     """None if the build is not known to have code for NVIDIA's GPUs."""
-    torch = torch_builds.installed((interpreters.describe(python, os.environ) or {}).get("torch"))
+    described = interpreters.describe(python, os.environ)
+    torch = torch_builds.installed(described["torch"]) if described else None
     read = recipes.load(recipe) if recipe else {}
     declared = gpu_targets.parse(targets)
     has_gpu = not declared and any(gpu["vendor"] == "nvidia" for gpu in current_platform.gpus(os.environ))

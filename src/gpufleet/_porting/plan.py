@@ -14,10 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import without_credentials
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
-
+from .._collection import Catalog, redact, without_credentials
 from .graph import Graph, Package
 from .indexes import Indexes
 from .judge import Judge, Status

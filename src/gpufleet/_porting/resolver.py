@@ -17,10 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base import archives
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact_text
-
+from .._collection import StackError, archives, redact_text
 from . import declared
 from .indexes import File, Indexes
 

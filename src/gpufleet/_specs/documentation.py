@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import functools
-import importlib
 from typing import Any
 
 import yaml
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import SETTINGS, components
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.steps import Resolver
-
-from .._engine.settings import collection_folder
+from .. import _collection
+from .._collection import SETTINGS, components
 
 Spec = dict[str, Any]
-_PLUGINS = "ansible_collections.gpufleet.stack.plugins"
 
 
 @functools.cache
 def modules() -> dict[str, Spec]:
     """Each module's DOCUMENTATION, `examples` and `return`. `shared` names the options from its fragments."""
     found = {}
-    for path in sorted((collection_folder() / "plugins" / "modules").glob("[!_]*.py")):
-        module = importlib.import_module(f"{_PLUGINS}.modules.{path.stem}")
+    for path in sorted((_collection.folder() / "plugins" / "modules").glob("[!_]*.py")):
+        module = _collection.plugin(f"modules.{path.stem}")
         spec = yaml.safe_load(module.DOCUMENTATION)
         own = spec.get("options") or {}
         shared: Spec = {}
@@ -41,7 +37,7 @@ def modules() -> dict[str, Spec]:
 
 @functools.cache
 def roles() -> dict[str, Spec]:
-    paths = sorted((collection_folder() / "roles").glob("*/meta/argument_specs.yml"))
+    paths = sorted((_collection.folder() / "roles").glob("*/meta/argument_specs.yml"))
     return {
         path.parts[-3]: yaml.safe_load(path.read_text(encoding="utf-8"))["argument_specs"]["main"] for path in paths
     }
@@ -64,11 +60,7 @@ def declarations() -> dict[str, Spec]:
     """The variables that declare a component, each with the `modules` whose options it takes. None is a setting."""
     found = {}
     for name, component in components().items():
-        code = importlib.import_module(
-            f"{_PLUGINS}.plugin_utils._components.{name.replace('driver', 'driver.resolver')}"
-        )
-        resolvers = (each for each in vars(code).values() if isinstance(each, type) and issubclass(each, Resolver))
-        own = {each.module for each in resolvers if each.__module__ == code.__name__ and hasattr(each, "module")}
+        own = [resolver.module for resolver in component.resolvers]
         variable = f"gpufleet_{name}"
         documented = _role_variables().get(variable, {})
         found[variable] = {**documented, "type": component.kind.__name__, "modules": sorted(own)}
@@ -86,5 +78,5 @@ def _role_variables() -> dict[str, Spec]:
 
 def _fragment(name: str) -> Spec:
     file, _, part = name.removeprefix("gpufleet.stack.").partition(".")
-    fragment = importlib.import_module(f"{_PLUGINS}.doc_fragments.{file}").ModuleDocFragment
+    fragment = _collection.plugin(f"doc_fragments.{file}").ModuleDocFragment
     return yaml.safe_load(getattr(fragment, part.upper() or "DOCUMENTATION"))

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
-
+from .._collection import Catalog
 from . import documentation
 from .documentation import Spec
 

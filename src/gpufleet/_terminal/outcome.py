@@ -7,8 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import human_size
-
+from .._collection import human_size
 from .._engine.collector import versions
 from ..hostlist import alike, fold
 from ..results import Change, Check, HostResult, Problem, Result

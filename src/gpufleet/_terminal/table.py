@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from .._matrix import Cell, Matrix, Row
 from ..hostlist import alike, fold
-from ..reports.matrix import Cell, Matrix, Row
 from ..results import Result
 from .outcome import of_the_run, trouble
 from .text import columns, count, printable, styled

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Sequence
 
 import click
-from rich.cells import cell_len
 
 _COLOURS = {
     "ok": "green",
@@ -46,4 +45,6 @@ def columns(rows: Iterable[Sequence[str]], indent: str = "") -> list[str]:
 
 
 def _width(cell: str) -> int:
+    from rich.cells import cell_len  # Here, so that --help does not wait for it.
+
     return cell_len(click.unstyle(cell))

@@ -7,8 +7,9 @@ import shlex
 import pytest
 from testinfra.host import Host
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts import package_query
 from gpufleet.checks.stack import Component, Stack
+
+from .._collection import package_query
 
 
 def _system_packages(stack: Stack) -> list[str]:

@@ -123,8 +123,7 @@ def command(output: Output, **given: Any) -> None:
 
 
 def _module_options(given: Mapping[str, Any], output: Output) -> dict[str, Any]:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-
+    from .._collection import StackError
     from .._porting import local_build
 
     tests = {
@@ -163,11 +162,7 @@ def _module_options(given: Mapping[str, Any], output: Output) -> dict[str, Any]:
 
 
 def _toolkit(given: Mapping[str, Any], options: Mapping[str, Any], work_dir: Path) -> Toolkit | None:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-    from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import normal_name
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
-
+    from .._collection import Catalog, Problems, StackError, normal_name
     from .._porting import local_toolkit
 
     if given["cuda_home"] or given["prefix"] or any(map(_MAY_NAME_A_TOOLKIT.search, given["extra_vars"])):
@@ -195,8 +190,7 @@ def _document(result: Result) -> dict[str, Any]:
 
 
 def _lines(document: Mapping[str, Any], result: Result) -> Iterator[str]:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text
-
+    from .._collection import text
     from .._terminal import outcome
     from .._terminal.text import printable
 

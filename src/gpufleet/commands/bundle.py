@@ -28,9 +28,8 @@ def command(fleet: Fleet, output: Output, out: Path) -> None:
 
     This machine needs a network. The hosts are only asked what they are, and need none.
     """
-    from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import human_size
-
     from .._bundling import making
+    from .._collection import human_size
     from .._terminal import outcome
 
     result, manifest = making.make(fleet, out.absolute())

@@ -20,15 +20,14 @@ from ..options import Output, examples, output_options
 from ._catalogs import catalog_option
 
 if TYPE_CHECKING:
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import Diagnosis
+    from .._collection import Diagnosis
 
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
 def diagnose(log: io.BufferedIOBase, catalogs: Sequence[Path] = ()) -> Diagnosis:
     """Raises ValueError if a catalog is not understood."""
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog_files import BUILT_IN
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import KnownFailures
+    from .._collection import BUILT_IN, KnownFailures
 
     return KnownFailures.load([BUILT_IN, *catalogs]).diagnose(as_utf8(unpacked(log)))
 
@@ -45,7 +44,7 @@ def unpacked(log: io.BufferedIOBase) -> Iterator[bytes]:
 
 def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """The first block that is not ASCII decides the encoding of the rest."""
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import blocks
+    from .._collection import blocks
 
     remaining = blocks(chunks)
     for block in remaining:

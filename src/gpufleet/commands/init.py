@@ -74,9 +74,8 @@ def _host_lines(names: Sequence[str]) -> str:
 
 
 def _preset_lines(name: str) -> str:
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config import presets
-
     from .. import _catalog
+    from .._collection import presets
 
     with _catalog.opened() as catalog:
         preset = presets.load(catalog, name)

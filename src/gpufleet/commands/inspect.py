@@ -11,14 +11,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-
+from .._collection import StackError
 from .._terminal.text import printable
 from ..options import BAD_USAGE, FAILED, OK, Output, examples, output_options
 
 if TYPE_CHECKING:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.device_code import Verdict
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import Report
+    from .._collection import Report, Verdict
 
 _FILE_NAME = re.compile(r"\.(whl|zip|tar|t?[gblx]z2?|lz|lzma|so(\.\d+)*|a|o|cubin|fatbin|ptx|hsaco|co)$", re.IGNORECASE)
 
@@ -74,8 +72,7 @@ def command(
 def _inspect_targets(
     targets: Sequence[str], gpu: str | None, driver_version: str | None, index: str | None, python_version: str | None
 ) -> tuple[list[Inspection], list[StackError]]:
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import device_code
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
+    from .._collection import device_code, inspect
 
     try:
         driver = device_code.driver_for(gpu, driver_version, _cuda_releases() if driver_version else ())
@@ -131,7 +128,7 @@ def _report_lines(report: Report, verdict: Verdict | None) -> Iterator[str]:
 
 
 def _cuda_releases() -> list[dict[str, str]]:
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog_files import BUILT_IN, read_csv
+    from .._collection import BUILT_IN, read_csv
 
     return read_csv(BUILT_IN / "cuda/releases.csv")[1]
 
@@ -140,11 +137,7 @@ def _inspect_requirement(requirement: str, index: str | None, python_version: st
     import subprocess
     import tempfile
 
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
-    from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.requirement import (
-        download_arguments,
-        unavailable,
-    )
+    from .._collection import download_arguments, inspect, unavailable
 
     with tempfile.TemporaryDirectory(prefix="gpufleet-inspect-") as folder:
         pip = [sys.executable, "-m", "pip", *download_arguments(requirement, folder, python_version)]

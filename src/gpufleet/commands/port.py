@@ -44,9 +44,7 @@ def command(output: Output, output_file: Path | None, python: str, **question: A
 
     Resolves what a package needs to be built and to run, and inspects each wheel. None of it is built or installed.
     """
-    from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
-    from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems
-
+    from .._collection import Problems, StackError
     from .._porting import plan, text
     from .._terminal.status import status_line
 

@@ -11,8 +11,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_data
-
+from .._collection import sha256_data
 from ..results import HostResult, Installed, Result
 
 Component = dict[str, Any]

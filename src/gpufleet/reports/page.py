@@ -10,9 +10,9 @@ from pathlib import Path
 
 import jinja2
 
+from .._matrix import STATES, Matrix
 from .._terminal.text import printable
 from ..results import Result
-from .matrix import STATES, Matrix
 
 _ASSETS = Path(__file__).with_name("assets")
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import csv
 import io
 
+from .._matrix import Cell, Matrix
 from .._terminal.text import printable
 from ..results import Result
-from .matrix import Cell, Matrix
 
 COLUMNS = ("host", "host_state", "component", "version", "state", "wanted", "odd", "checks", "detail", "problems")
 

@@ -3,7 +3,33 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
+
+
+class Failure(TypedDict, total=False):
+    test: str
+    message: str
+    step_through: str
+    alone: bool
+    trace: str
+    output: str
+    dmesg: list[str] | None
+
+
+class FailureGroup(TypedDict):
+    id: str
+    count: int
+    next_step: str
+    failures: list[Failure]
+
+
+class Results(TypedDict, total=False):
+    passed: int
+    failed: int
+    skipped: int
+    classes: list[FailureGroup]
+    folder: str
+    report: str
 
 
 class FailureClass(NamedTuple):

@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 import shlex
 import signal
-from typing import Any
 
-from ..._base.process import ask
-from .classes import CRASH, TIMEOUT, FailureClass
+from ..._base.process import query
+from .classes import CRASH, TIMEOUT, Failure, FailureClass
 from .pytest import Attempt, Pytest
 
 _LINES_KEPT = 20
 _PYTEST_FRAME = re.compile(r'^ +File "(.*/(_pytest|pytest|pluggy)/|<frozen |.*/runpy\.py)|^Extension modules:')
 
 
-def investigate(pytest: Pytest, test: str, first: Attempt) -> tuple[FailureClass, dict[str, Any]]:
+def investigate(pytest: Pytest, test: str, first: Attempt) -> tuple[FailureClass, Failure]:
     step_through = shlex.join(pytest.command("--trace" if "::" in test else "--pdb", test))
-    report = {"test": test, "step_through": f"cd {shlex.quote(str(pytest.folder))} && {step_through}"}
+    report: Failure = {"test": test, "step_through": f"cd {shlex.quote(str(pytest.folder))} && {step_through}"}
     if first.trace.startswith("Timeout"):
         return TIMEOUT, {**report, "message": f"It still ran after {pytest.timeout:g} seconds.", "trace": _trace(first)}
     before = _kernel_log(pytest)
@@ -46,7 +45,7 @@ def _trace(attempt: Attempt) -> str:
 
 def _kernel_log(pytest: Pytest) -> list[str] | None:
     """None if this user may not read it, or if a launcher takes the tests to another machine."""
-    done = None if pytest.launcher else ask(["dmesg"], pytest.env)
+    done = None if pytest.launcher else query(["dmesg"], pytest.env)
     return done.output.splitlines() if done and done.status == 0 else None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
 from ..._base.errors import StackError
 from ..._base.files import locked, write_text
@@ -15,9 +15,10 @@ from ..toolchain import Toolchain
 from ..wheel_file import Wheel
 from . import run as _run
 from . import text
+from .classes import Results
 
 
-def run(toolchain: Toolchain, wheels: Sequence[Path]) -> dict[str, Any] | None:
+def run(toolchain: Toolchain, wheels: Sequence[Path]) -> Results | None:
     """The sorted results, or None if no tests are asked for. `wheels` are the one built and those it depends on."""
     session, spec = toolchain.session, toolchain.spec
     if "tests" not in spec.checks:

@@ -6,13 +6,13 @@ import collections
 import os
 import shutil
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
 from ..._base.errors import StackError
 from ..._base.files import remove
 from ..._runtime.session import Session, command_error
 from . import crashes
-from .classes import CLASSES, CRASH, OTHER, FailureClass, classify, message_of
+from .classes import CLASSES, CRASH, OTHER, Failure, FailureClass, FailureGroup, Results, classify, message_of
 from .pytest import Attempt, Pytest
 
 _USUAL_FOLDERS = ("tests", "test", "testing", "python/test", "python/tests")
@@ -32,7 +32,7 @@ def run(
     args: Sequence[str] = (),
     launcher: Sequence[str] = (),
     timeout: float | None = None,
-) -> dict[str, Any]:
+) -> Results:
     """The counts, and the failures by class. `python` has the package and pytest; `timeout` is for each test.
 
     The copy stays in `folder`, for stepping through a test. Raises StackError only if no test can be run.
@@ -41,7 +41,7 @@ def run(
     kept = [each for each in env.get("PYTHONPATH", "").split(os.pathsep) if each and not _is_in(Path(each), source)]
     pytest = Pytest(session, python, folder, {**env, "PYTHONPATH": os.pathsep.join(kept)}, args, launcher, timeout)
     outcomes: dict[str, str] = {}
-    failures: list[tuple[FailureClass, dict[str, Any]]] = []
+    failures: list[tuple[FailureClass, Failure]] = []
     ignored: list[str] = []
     while targets:
         attempt = pytest.run([*ignored, *targets], "Running the package's tests", done=outcomes)
@@ -62,7 +62,9 @@ def run(
             break
     counts = collections.Counter(outcomes.values())
     return {
-        **{outcome: counts[outcome] for outcome in ("passed", "failed", "skipped")},
+        "passed": counts["passed"],
+        "failed": counts["failed"],
+        "skipped": counts["skipped"],
         "classes": _by_class(failures),
         "folder": str(folder),
     }
@@ -106,12 +108,12 @@ def _is_in(path: Path, folder: Path) -> bool:
     return folder.resolve() in (path.resolve(), *path.resolve().parents)
 
 
-def _sorted(test: str, report: str) -> tuple[FailureClass, dict[str, Any]]:
+def _sorted(test: str, report: str) -> tuple[FailureClass, Failure]:
     message = message_of(report)
     return classify(message), {"test": test, "message": message}
 
 
-def _failure_of_whole_run(attempt: Attempt, any_ran: bool) -> list[tuple[FailureClass, dict[str, Any]]]:
+def _failure_of_whole_run(attempt: Attempt, any_ran: bool) -> list[tuple[FailureClass, Failure]]:
     """What went wrong outside every test, if anything did."""
     status, output = attempt.done
     if status < 0 or status > 128:
@@ -129,7 +131,7 @@ def _failure_of_whole_run(attempt: Attempt, any_ran: bool) -> list[tuple[Failure
     return [(OTHER, {"test": "(the run)", "message": f"pytest stopped early: {message_of(output)}"})]
 
 
-def _by_class(failures: Sequence[tuple[FailureClass, dict[str, Any]]]) -> list[dict[str, Any]]:
+def _by_class(failures: Sequence[tuple[FailureClass, Failure]]) -> list[FailureGroup]:
     groups = [(kind, [failure for each, failure in failures if each is kind]) for kind in CLASSES]
     return [
         {"id": kind.id, "count": len(group), "next_step": kind.next_step, "failures": group[:_FAILURES_LISTED]}

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping
+from typing import Iterator, cast
+
+from .classes import Failure, Results
 
 _EVIDENCE = {"trace": "Fault trace", "output": "Its last output", "dmesg": "New kernel messages"}
 
 
-def summary(results: Mapping[str, Any]) -> str:
+def summary(results: Results) -> str:
     counts = f"{results['passed']} passed, {results['failed']} failed, {results['skipped']} skipped"
     classes = ", ".join(f"{each['count']} {each['id']}" for each in results["classes"])
     return f"{counts} ({classes})" if classes else counts
 
 
-def lines(results: Mapping[str, Any]) -> Iterator[str]:
+def lines(results: Results) -> Iterator[str]:
     for kind in results["classes"]:
         yield f"{kind['id']}: {kind['count']}. {kind['next_step']}"
         for failure in kind["failures"]:
@@ -25,10 +27,10 @@ def lines(results: Mapping[str, Any]) -> Iterator[str]:
     yield f"Tests: {summary(results)}"
 
 
-def _details(failure: Mapping[str, Any]) -> Iterator[str]:
+def _details(failure: Failure) -> Iterator[str]:
     yield from failure["message"].splitlines()
     for key, title in _EVIDENCE.items():
-        evidence = failure.get(key, "")
+        evidence = cast("str | list[str] | None", failure.get(key, ""))
         if evidence is None:
             yield f"{title}: cannot be read from here. Run dmesg as root where the test ran."
         elif evidence:

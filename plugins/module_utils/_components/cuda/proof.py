@@ -10,7 +10,8 @@ from ..._base.gpu_targets import best_cuda_targets, gencode_flags
 from ..._base.versions import series
 from ..._facts import gpus
 from ..._facts.cuda_toolkits import nvcc_version
-from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._install.component import HostComponent
+from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
 from ..._state.receipts import Receipt
 
@@ -51,7 +52,7 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         raise StackError("wrong-version", message, "Make version and src agree.")
     yield passed("version", f"nvcc {found}")
 
-    targets = best_cuda_targets([gpu["arch"] for gpu in gpus.survey(env)["gpus"]], nvcc, env)
+    targets = best_cuda_targets([gpu["arch"] for gpu in gpus.find_all(gpus.nvidia_smi(env)[0])], nvcc, env)
     compiler = ["-ccbin", env["NVCC_CCBIN"]] if "NVCC_CCBIN" in receipt.variables else []
     with session.scratch() as folder:
         (folder / "proof.cu").write_text(KERNEL)
@@ -70,4 +71,4 @@ def run_kernel(session: Session, program: Path, env: Mapping[str, str]) -> Check
     raise command_error("Running a kernel", done)
 
 
-PROOF = Proof("cuda", _prove)
+COMPONENT = HostComponent("cuda", _prove)

@@ -6,7 +6,7 @@ import contextlib
 import os
 import shlex
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Mapping
 
 from ..._base import options
 from ..._base.errors import StackError
@@ -15,6 +15,7 @@ from ..._base.process import Argument, Completed
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
 from ..._runtime import artifacts
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state.receipts import Receipt
 from ..._tools import cuda_layout
@@ -44,8 +45,8 @@ _SIDE_EFFECTS = (
 )
 
 
-def run(session: Session) -> dict[str, Any]:
-    return ensure(session, _install, proof.PROOF)
+def run(session: Session) -> Result:
+    return ensure(session, _install, proof.COMPONENT)
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:

@@ -6,19 +6,20 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Sequence, TypedDict
 
 from ..._base import archives as _archives
 from ..._base import options
 from ..._base.errors import StackError
+from ..._facts.distributions import name_of
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
 from ..._runtime import artifacts
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import watches
-from ..._state.distributions import name_of
 from ..._state.receipts import Receipt
-from ..._tools import conda, cuda_layout, pip
+from ..._tools import conda, cuda_layout, pip_unpacking
 from . import proof
 
 OPTIONS: options.Options = {
@@ -34,8 +35,16 @@ OPTIONS: options.Options = {
 }
 
 
-def run(session: Session) -> dict[str, Any]:
-    return ensure(session, _install, proof.PROOF)
+class Payload(TypedDict, total=False):
+    pip: list[str]
+    system: str
+    """NVIDIA's name for this host in a manifest, such as `linux-x86_64`."""
+    core: list[str]
+    left_out: list[str]
+
+
+def run(session: Session) -> Result:
+    return ensure(session, _install, proof.COMPONENT)
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:
@@ -46,7 +55,7 @@ def _install(transaction: Transaction, receipt: Receipt) -> None:
 
 def _from_redist(session: Session, receipt: Receipt) -> None:
     with artifacts.using(session, "manifest") as manifest:
-        archives = redist_archives(session, manifest.path)
+        archives = redist_archives(manifest.path, session.payload(Payload), session.params["components"])
     receipt.inputs["sha256"] = manifest.sha256
     files = {
         name: artifacts.obtain(session, "manifest", each["relative_path"], each["sha256"])
@@ -60,8 +69,8 @@ def _from_redist(session: Session, receipt: Receipt) -> None:
             os.renames(folder / "LICENSE", folder / "licenses" / name)
 
 
-def redist_archives(session: Session, manifest: Path) -> dict[str, dict[str, str]]:
-    platform, asked = session.data["system"], session.params["components"]
+def redist_archives(manifest: Path, payload: Payload, asked: Sequence[str]) -> dict[str, dict[str, str]]:
+    platform = payload["system"]
     try:
         entries = {name: entry for name, entry in json.loads(manifest.read_bytes()).items() if isinstance(entry, dict)}
         offered = {name: entry[platform] for name, entry in entries.items() if "sha256" in entry.get(platform, ())}
@@ -72,12 +81,12 @@ def redist_archives(session: Session, manifest: Path) -> dict[str, dict[str, str
         message = f"{manifest.name} has no {', '.join(unknown)} for {platform}."
         raise StackError("unknown-component", message, f"It has: {', '.join(offered) or 'nothing'}.")
     if asked:
-        return {name: archive for name, archive in offered.items() if name in (*session.data["core"], *asked)}
-    return {name: archive for name, archive in offered.items() if not name.startswith(tuple(session.data["left_out"]))}
+        return {name: archive for name, archive in offered.items() if name in (*payload["core"], *asked)}
+    return {name: archive for name, archive in offered.items() if not name.startswith(tuple(payload["left_out"]))}
 
 
 def _from_pip(session: Session, receipt: Receipt) -> None:
-    done = pip.unpack(session, session.data["pip"], "nvidia/*", Path(receipt.path))
+    done = pip_unpacking.unpack(session, session.payload(Payload)["pip"], "nvidia/*", Path(receipt.path))
     lacking = re.findall(r"does not provide the extra '(.*)'", done.output)  # pip only warns.
     unknown = [name for name in session.params["components"] if name_of(name) in map(name_of, lacking)]
     if unknown:
@@ -87,7 +96,7 @@ def _from_pip(session: Session, receipt: Receipt) -> None:
 
 def _from_conda(session: Session, receipt: Receipt) -> None:
     folder = Path(receipt.path)
-    conda.create(session, folder / "conda", session.data["conda"], session.params["channels"])
+    conda.create(session, folder / "conda", session.call["conda_packages"], session.params["channels"])
     # Not the environment's own lib/, whose libstdc++ would take the place of the system's.
     for name in ("bin", "nvvm", "targets"):
         os.symlink(f"conda/{name}", folder / name)

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import os
-from typing import Any, Sequence
+from typing import Sequence, cast
 
 from ..._base import options
 from ..._base.errors import StackError
 from ..._base.files import remove
 from ..._base.redact import redact
 from ..._facts import driver_status, gpus, package_query
+from ..._facts.driver_status import module_of
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction, transaction
 from ..._runtime import artifacts
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import manifest, receipts
-from ..._state.changes import Change
 from ..._state.receipts import Receipt
+from ..._state.wanted import Change, ChangeDict
 from ..._tools.packages.manager import LOCK_TIMEOUT
 from . import kernel, services
 from . import runfile as _runfile
 from .package_set import FAMILIES, faults, headers
 from .packages import PIN, Packages
-from .proof import PROOF
+from .proof import COMPONENT, Details
+from .setup import Setup
 
 OPTIONS: options.Options = {
     **options.INSTALL,
@@ -49,8 +52,8 @@ OPTIONS: options.Options = {
 _SOURCE_OPTIONS = ("src", "checksum", "remote_src", "packages")
 
 
-def run(session: Session) -> dict[str, Any]:
-    setup = session.data
+def run(session: Session) -> Result:
+    setup = session.payload(Setup)
     if setup["stage_only"]:
         return _stage(session)
     holders = gpus.holders(session.env) if session.params["when_busy"] == "stage" else []
@@ -61,11 +64,11 @@ def run(session: Session) -> dict[str, Any]:
         )
         return _stage(session) if session.wanted.present else {"changed": False, "changes": []}
     # The call that asked for a reboot ended with that request. Its changes come back in the answer.
-    rebooted = next((answer for answer in session.context["answers"].values() if "rebooted" in answer), None)
+    rebooted = next((answer for answer in session.call["answers"].values() if "payload" in answer), None)
     if rebooted:  # Perhaps into a kernel that had been waiting for a reboot too, and has no module yet.
         running = os.uname().release
-        setup.update(kernel=running, headers=headers(package_query.manager_name(), running))
-    changes = [*(rebooted["changes"] if rebooted else ()), *_converge(session)]
+        setup["kernel"], setup["headers"] = running, headers(package_query.manager_name(), running)
+    changes = [*(cast("list[ChangeDict]", rebooted["payload"]) if rebooted else ()), *_converge(session)]
     reason = _put_to_use(session) if session.wanted.present else None
     if reason and rebooted:
         raise StackError("driver-not-loaded", f"The host was rebooted, and still {reason}.", "See dmesg.")
@@ -74,22 +77,22 @@ def run(session: Session) -> dict[str, Any]:
         session.ask_controller({"kind": "reboot", "changes": [*changes, change.to_dict()]})
     if reason:
         session.warn(f"A reboot is needed: {reason}. {'A GPU is in use.' if holders else setup['reboot_advice']}")
-    receipt = receipts.read(receipts.path_of(session.prefix, "driver"))
+    receipt = receipts.find(session.prefix, "driver")
     result = {"changed": bool(changes), "changes": changes, "reboot_needed": bool(reason), "managed": True}
     return {**result, "path": None, "version": None, **(_described(receipt) if receipt else {})}
 
 
-def _described(receipt: Receipt) -> dict[str, Any]:
+def _described(receipt: Receipt) -> Result:
     return {**receipt.details, "path": receipt.path, "version": receipt.version, "active": True}
 
 
-def _stage(session: Session) -> dict[str, Any]:
-    setup = session.data
+def _stage(session: Session) -> Result:
+    setup = session.payload(Setup)
     changes = []
     if driver_status.read_record().get("staged") != setup["identity"]:
         packages = Packages(session)
         packages.add_repositories()
-        if "runfile" in setup["artifacts"]:
+        if "runfile" in session.call["artifacts"]:
             with artifacts.using(session, "runfile") as runfile:
                 _runfile.check(session, runfile.path)
         version = packages.settle_version()
@@ -99,9 +102,9 @@ def _stage(session: Session) -> dict[str, Any]:
     return {"changed": bool(changes), "changes": changes, "path": None, "version": setup["version"], "active": False}
 
 
-def _converge(session: Session) -> list[dict[str, Any]]:
-    setup, wanted = session.data, session.wanted
-    changes: list[dict[str, Any]] = ensure(session, _install, PROOF, lambda *_: _remove(session))["changes"]
+def _converge(session: Session) -> list[ChangeDict]:
+    setup, wanted = session.payload(Setup), session.wanted
+    changes = ensure(session, _install, COMPONENT, lambda *_: _remove(session))["changes"]
     status = driver_status.read()
     if changes or not (wanted.present or status["record"].get("version")):
         return [{**change, "from": setup["before"]} for change in changes]
@@ -110,7 +113,7 @@ def _converge(session: Session) -> list[dict[str, Any]]:
         return [Change("driver", "remove", setup["before"], None).to_dict()]
     # The receipt is in order, and this host may not be: its kernel changed, or another host wrote the receipt.
     with transaction(session) as current:
-        receipt = receipts.read(receipts.path_of(session.prefix, "driver"))
+        receipt = receipts.find(session.prefix, "driver")
         assert receipt
         found = faults(
             {**setup, "version": receipt.version}, status, package_query.installed(FAMILIES[setup["vendor"]])
@@ -119,7 +122,7 @@ def _converge(session: Session) -> list[dict[str, Any]]:
             _install(current, receipt)
             receipts.write(receipts.path_of(session.prefix, "driver"), receipt)
             return [Change("driver", "repair", setup["before"], receipt.version, found[0]).to_dict()]
-    unloaded = setup["loadable"] and not status[setup["vendor"]]["loaded"] and not status["nouveau"]
+    unloaded = setup["loadable"] and not module_of(status, setup["vendor"])["loaded"] and not status["nouveau"]
     return [
         Change("driver", "configure", receipt.version, receipt.version, "its module was not loaded").to_dict()
     ] * unloaded
@@ -127,10 +130,12 @@ def _converge(session: Session) -> list[dict[str, Any]]:
 
 def _install(current: Transaction, receipt: Receipt) -> None:
     session = current.session
-    setup, vendor = session.data, session.data["vendor"]
+    setup, vendor = session.payload(Setup), session.payload(Setup)["vendor"]
     packages = Packages(session)
     with contextlib.ExitStack() as files:
-        runfile = files.enter_context(artifacts.using(session, "runfile")) if "runfile" in setup["artifacts"] else None
+        runfile = (
+            files.enter_context(artifacts.using(session, "runfile")) if "runfile" in session.call["artifacts"] else None
+        )
         packages.add_repositories()
         if runfile:
             _runfile.check(session, runfile.path)
@@ -160,17 +165,22 @@ def _install(current: Transaction, receipt: Receipt) -> None:
     _put_to_use(session)
     receipt.path, receipt.version, receipt.inputs["version"] = "/", version, setup["version"]
     receipt.files = manifest.record("/", written)
-    receipt.details = {name: setup[name] for name in ("vendor", "method", "modules", "adopted")}
-    receipt.details["services"] = services.units(setup) if setup["loadable"] else []
-    receipt.details["system_packages"] = driver_status.read_record()["held"]
+    receipt.details = Details(
+        vendor=vendor,
+        method=setup["method"],
+        modules=setup["modules"],
+        adopted=setup["adopted"],
+        services=services.units(setup) if setup["loadable"] else [],
+        system_packages=driver_status.read_record()["held"],
+    )
 
 
 def _remember(session: Session, version: str, earlier: Sequence[str]) -> None:
     """Written before the first package changes, so that after a kill the half-installed driver is known as ours."""
-    setup = session.data
+    setup = session.payload(Setup)
     names = ("vendor", "method", "modules", "origin", "adopted", "packages")
     driver_status.update_record(
-        **{name: setup[name] for name in names},
+        **{name: value for name, value in setup.items() if name in names},
         declared=redact({name: session.params[name] for name in _SOURCE_OPTIONS}),
         version=version,
         run=session.run_id,
@@ -181,12 +191,12 @@ def _remember(session: Session, version: str, earlier: Sequence[str]) -> None:
 
 def _put_to_use(session: Session) -> str | None:
     """Loads the module and starts the services, unless that takes a reboot. Returns the reason if it does."""
-    setup, status = session.data, driver_status.read()
+    setup, status = session.payload(Setup), driver_status.read()
     if not setup["loadable"]:
         return None
     reason = driver_status.reboot_reason(status, setup["vendor"])
     if not reason:
-        if not status[setup["vendor"]]["loaded"]:
+        if not module_of(status, setup["vendor"])["loaded"]:
             kernel.load(session, setup["vendor"])
         services.start(session)
     return reason

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..._base.errors import StackError
 from ..._base.files import read_text, remove, write_text
-from ..._base.process import ask
+from ..._base.process import query
 from ..._facts.driver_status import module_file
 from ..._runtime.session import Session
 
@@ -27,7 +27,7 @@ def system_program(session: Session, name: str) -> str | None:
 
 def built_version(session: Session, vendor: str, kernel: str) -> str | None:
     path = module_file(vendor, kernel)
-    done = ask([system_program(session, "modinfo") or "modinfo", "--field=version", path]) if path else None
+    done = query([system_program(session, "modinfo") or "modinfo", "--field=version", path]) if path else None
     return done.output.strip() if done and not done.status else None
 
 

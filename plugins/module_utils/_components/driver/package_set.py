@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
+from ..._facts.driver_status import DriverRecord, DriverStatus, module_of
 from ..._facts.package_query import Inventory
+from .setup import Setup
 
 FAMILIES = {
     "nvidia": ["*nvidia*", "*cuda*", "libnv*", "libxnvctrl*"],
@@ -38,21 +40,21 @@ def members(vendor: str, version: str | None, inventory: Inventory) -> list[str]
     return sorted({each.name for each in inventory.values() if vendor == "amd" or upstream(each.version) == version})
 
 
-def faults(setup: Mapping[str, Any], status: Mapping[str, Any], inventory: Inventory) -> list[str]:
+def faults(setup: Setup, status: DriverStatus, inventory: Inventory) -> list[str]:
     """What is wrong with this host's driver, whatever a receipt in a prefix, perhaps a shared one, says."""
     record, vendor = status["record"], setup["vendor"]
     if record.get("version") != setup["version"] or not record.get("complete"):
         return ["this host has not finished installing it"]
     found = [f"{name} is missing" for name in record["held"] if name not in inventory]
     found += [f"{name} is not held" for name in record["held"] if name in inventory and not inventory[name].held]
-    if vendor == "nvidia" and status[vendor]["installed"] != record["version"]:
-        found.append(f"its libraries are at {status[vendor]['installed'] or 'no version'}")
+    if vendor == "nvidia" and module_of(status, vendor)["installed"] != record["version"]:
+        found.append(f"its libraries are at {module_of(status, vendor)['installed'] or 'no version'}")
     if not status["built"] and not setup["other_kernel"]:
         found.append("the running kernel has no module")
     return found
 
 
-def replaced(setup: Mapping[str, Any], record: Mapping[str, Any], earlier: Sequence[str]) -> list[str]:
+def replaced(setup: Setup, record: DriverRecord, earlier: Sequence[str]) -> list[str]:
     """What of the earlier set cannot move along to the new version, and has to go."""
     if setup["adopted"] or setup["vendor"] == "amd":
         return []
@@ -62,7 +64,7 @@ def replaced(setup: Mapping[str, Any], record: Mapping[str, Any], earlier: Seque
     return [name for name in others if name in record.get("packages", ()) or _of_another_kind(name, setup)]
 
 
-def _of_another_kind(name: str, setup: Mapping[str, Any]) -> bool:
+def _of_another_kind(name: str, setup: Setup) -> bool:
     """Whether its name has another branch in it, or is that of the other kind of module."""
     words = name.split("-")
     if any(len(word) == 3 and word.isdigit() and not setup["version"].startswith(word) for word in words):

@@ -10,6 +10,7 @@ from ..._base.errors import StackError
 from ..._base.files import read_text, remove, write_text
 from ..._base.versions import fields, newest, satisfies
 from ..._facts import driver_status, package_query
+from ..._facts.driver_status import module_of
 from ..._facts.package_query import Package
 from ..._runtime import artifacts
 from ..._runtime.session import Session
@@ -18,6 +19,7 @@ from ..._tools.packages.dnf import Dnf
 from ..._tools.packages.host import package_manager
 from ..._tools.packages.repository import Repository
 from .package_set import FAMILIES, apt_pin, members, replaced, upstream
+from .setup import Setup
 
 PIN = Path("/etc/apt/preferences.d/gpufleet-driver")
 
@@ -25,7 +27,7 @@ PIN = Path("/etc/apt/preferences.d/gpufleet-driver")
 class Packages:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.setup = session.data
+        self.setup = session.payload(Setup)
         self.vendor: str = self.setup["vendor"]
         self.manager = package_manager(session)
         self._record = driver_status.read_record()
@@ -78,7 +80,7 @@ class Packages:
     def earlier(self) -> list[str]:
         """The set as it is, with what an installation that was cut short has left of it."""
         status = driver_status.read()
-        versions = {status[self.vendor]["installed"], status["record"].get("version")}
+        versions = {module_of(status, self.vendor)["installed"], status["record"].get("version")}
         return sorted({*status["record"].get("held", ()), *(name for each in versions for name in self.members(each))})
 
     def download(self, version: str, earlier: Sequence[str]) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import Iterator, TypedDict
 
 from ..._base.errors import StackError
 from ..._facts import driver_status, gpus, package_query
-from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._facts.driver_status import module_of
+from ..._install.component import HostComponent
+from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session
 from ..._state.receipts import Receipt
 from . import services
@@ -14,8 +16,17 @@ from .kernel import built_version
 from .package_set import upstream
 
 
+class Details(TypedDict):
+    vendor: str
+    method: str
+    modules: str
+    adopted: bool
+    services: list[str]
+    system_packages: list[str]
+
+
 def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
-    status, vendor = driver_status.read(), receipt.details["vendor"]
+    status, vendor = driver_status.read(), receipt.details_as(Details)["vendor"]
     if not status["record"].get("version"):
         yield skipped(
             "module", "this driver was installed on another host that shares the prefix, or outside this container"
@@ -23,7 +34,7 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         return
     kernel = receipt.inputs["kernel"] or status["kernel"]
     built = built_version(session, vendor, kernel)
-    if built != status[vendor]["installed"]:
+    if built != module_of(status, vendor)["installed"]:
         message = f"Kernel {kernel} has {f'module {built}' if built else 'no module'} for driver {receipt.version}."
         raise StackError("dkms-build-failed", message, "Apply again to build it.")
     yield passed("module", f"{built} is built for kernel {kernel}")
@@ -39,12 +50,12 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         raise StackError(
             "reboot-needed", f"A reboot is needed: {reason}.", "Reboot, or apply with gpufleet_reboot: true."
         )
-    elif not status[vendor]["loaded"]:
+    elif not module_of(status, vendor)["loaded"]:
         raise StackError(
             "driver-not-loaded", "The driver's module is not loaded.", "Apply again; dmesg says why it fails."
         )
     else:
-        yield passed("loaded", f"the kernel runs {status[vendor]['loaded']}")
+        yield passed("loaded", f"the kernel runs {module_of(status, vendor)['loaded']}")
         yield from _services_run(session, receipt)
 
 
@@ -53,7 +64,7 @@ def _holds(receipt: Receipt, held: list[str]) -> Check:
     for name in held:
         if name not in inventory or not inventory[name].held:
             raise StackError("package-not-held", f"{name} is not installed and held.", "Apply again.")
-        if receipt.details["vendor"] == "nvidia" and upstream(inventory[name].version) != receipt.version:
+        if receipt.details_as(Details)["vendor"] == "nvidia" and upstream(inventory[name].version) != receipt.version:
             cause = "fabric-manager-mismatch" if "fabric" in name else "driver-library-mismatch"
             message = f"{name} is at {inventory[name].version}, beside driver {receipt.version}."
             raise StackError(cause, message, "Apply again.")
@@ -75,4 +86,4 @@ def _installed_in_this_run(session: Session, receipt: Receipt) -> bool:
     return not receipt.installed_at or driver_status.read_record().get("run") == session.run_id
 
 
-PROOF = Proof("driver", _prove)
+COMPONENT = HostComponent("driver", _prove)

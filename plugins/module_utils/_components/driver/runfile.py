@@ -9,6 +9,7 @@ from ..._base.errors import StackError
 from ..._base.files import read_text
 from ..._base.process import Completed
 from ..._runtime.session import Session, command_error
+from .setup import Setup
 
 UNINSTALLER = "/usr/bin/nvidia-uninstall"
 # Each came with some release, and the installer stops at a flag that it does not know.
@@ -24,7 +25,7 @@ _IF_KNOWN = (
 
 def check(session: Session, runfile: Path) -> None:
     """Before the old driver is touched: that the file is whole, and is the declared version."""
-    version = session.data["version"]
+    version = session.payload(Setup)["version"]
     described = session.run(["sh", runfile, "--info"], "Asking the runfile what it holds").output
     found = re.search(r"Identification.*?(\d{3,}\.\d+(?:\.\d+)?)", described)
     if found and found.group(1) != version:
@@ -36,7 +37,7 @@ def check(session: Session, runfile: Path) -> None:
 
 
 def install(session: Session, runfile: Path) -> None:
-    setup = session.data
+    setup = session.payload(Setup)
     known = session.run(["sh", runfile, "--advanced-options"], "Asking the installer for its options").output
     flags = ["--silent", "--dkms", *(flag for flag in _IF_KNOWN if flag in known)]
     if "--kernel-module-type" in known:

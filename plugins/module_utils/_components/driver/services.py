@@ -6,12 +6,13 @@ import contextlib
 import os
 import pwd
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Mapping
 
 from ..._base.errors import StackError
 from ..._base.files import read_text, remove, write_text
-from ..._base.process import ask
+from ..._base.process import query
 from ..._runtime.session import Session
+from .setup import Setup
 
 PERSISTENCE = "nvidia-persistenced"
 FABRIC_MANAGER = "nvidia-fabricmanager"
@@ -36,7 +37,7 @@ _RUNTIME_FILES = {
 }
 
 
-def units(setup: Mapping[str, Any]) -> list[str]:
+def units(setup: Mapping[str, object]) -> list[str]:
     return [
         unit for unit, option in ((PERSISTENCE, "persistence"), (FABRIC_MANAGER, "fabric_manager")) if setup[option]
     ]
@@ -49,7 +50,7 @@ def systemd_runs() -> bool:
 def enable(session: Session) -> list[str]:
     """Makes the services start at boot. Returns the files that were written."""
     written = []
-    if not session.data["persistence"]:
+    if not session.payload(Setup)["persistence"]:
         remove_unit(session)
     elif _MARK in (read_text(_PERSISTENCE_UNIT) or _MARK):  # A site's own unit stands.
         user = ""
@@ -57,7 +58,7 @@ def enable(session: Session) -> list[str]:
             user = f" --user {pwd.getpwnam(PERSISTENCE).pw_name}"
         write_text(_PERSISTENCE_UNIT, _UNIT.format(user=user))
         written.append(str(_PERSISTENCE_UNIT))
-    names = units(session.data)
+    names = units(session.payload(Setup))
     if names and session.which("systemctl"):
         if systemd_runs():
             session.run(["systemctl", "daemon-reload"], "Reloading systemd's units")
@@ -75,7 +76,7 @@ def remove_unit(session: Session) -> None:
 
 def start(session: Session) -> None:
     """A service that runs is left alone: restarting Fabric Manager would break the jobs that use NVLink."""
-    for unit in units(session.data) if systemd_runs() else ():
+    for unit in units(session.payload(Setup)) if systemd_runs() else ():
         if (
             not active(session, unit)
             and session.run(["systemctl", "start", unit], f"Starting {unit}", check=False).status
@@ -84,7 +85,7 @@ def start(session: Session) -> None:
 
 
 def active(session: Session, unit: str) -> bool:
-    return not ask(["systemctl", "is-active", "--quiet", unit], session.env).status
+    return not query(["systemctl", "is-active", "--quiet", unit], session.env).status
 
 
 def not_running(session: Session, unit: str) -> StackError:
@@ -93,7 +94,7 @@ def not_running(session: Session, unit: str) -> StackError:
 
 
 def configure_runtimes(session: Session) -> None:
-    for runtime in session.data["container_runtimes"]:
+    for runtime in session.payload(Setup)["container_runtimes"]:
         before = read_text(_RUNTIME_FILES[runtime])
         session.run(["nvidia-ctk", "runtime", "configure", f"--runtime={runtime}"], f"Telling {runtime} of the GPUs")
         if read_text(_RUNTIME_FILES[runtime]) != before:

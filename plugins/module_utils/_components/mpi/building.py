@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Iterator
 
 from ..._base import options
 from ..._base.errors import StackError
 from ..._base.files import read_link, remove, write_link
 from ..._build import archive, produce, sources
 from ..._build.options import BUILD
+from ..._install.component import HostComponent
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
-from ..._runtime.checks import Check, Proof
+from ..._runtime.call import Result
+from ..._runtime.checks import Check
 from ..._runtime.session import Session
 from ..._state.receipts import Receipt
 from . import installation, layout
-from .proof import PROOF
+from .proof import COMPONENT
+from .ranks import Details
 
 OPTIONS: options.Options = {
     **installation.SHARED,
@@ -28,7 +31,7 @@ INNER = "mpi"
 """The folder within the installation that `configure` gets as its prefix."""
 
 
-def run(session: Session) -> dict[str, Any]:
+def run(session: Session) -> Result:
     product = produce.if_needed(session)
 
     def install(transaction: Transaction, receipt: Receipt) -> None:
@@ -41,10 +44,10 @@ def run(session: Session) -> dict[str, Any]:
             write_link(folder / name, f"{INNER}/{name}")
         receipt.search_paths = {"LD_LIBRARY_PATH": ["lib"], "PKG_CONFIG_PATH": ["lib/pkgconfig"]}
         installation.describe(receipt, layout.by_soname(folder / "lib" / "libmpi.so"))
-        receipt.details["key"] = product.key
+        receipt.details_as(Details)["key"] = product.key
         receipt.watches = sources.watches(session, produce.declared(session).spec)
 
-    result = ensure(session, install, Proof(PROOF.name, _prove_in_place))
+    result = ensure(session, install, HostComponent(COMPONENT.name, _prove_in_place, proves_in_use=True))
     return {**result, "built": bool(product and product.built)}
 
 
@@ -54,7 +57,7 @@ def _prove_in_place(session: Session, receipt: Receipt) -> Iterator[Check]:
     before = read_link(link)
     write_link(link, session.prefix.link_target(receipt.path))
     try:
-        yield from PROOF.run(session, receipt)
+        yield from COMPONENT.prove(session, receipt)
     except StackError:
         if before:
             write_link(link, before)

@@ -5,19 +5,21 @@ from __future__ import annotations
 import glob
 import os
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ..._base import options
 from ..._base.files import write_link
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import watches
 from ..._state.receipts import Receipt
 from ..._tools import conda
 from ..._tools.packages.host import install_needed
 from . import identity, layout
-from .proof import PROOF
+from .proof import COMPONENT
+from .ranks import Details
 
 SHARED: options.Options = {
     **options.INSTALL,
@@ -34,24 +36,30 @@ OPTIONS: options.Options = {
 }
 
 
-def run(session: Session) -> dict[str, Any]:
-    return ensure(session, _install, PROOF)
+class Payload(TypedDict, total=False):
+    programs: str
+    """Their path, with `{}` for the name."""
+    compilers: dict[str, str]
+
+
+def run(session: Session) -> Result:
+    return ensure(session, _install, COMPONENT)
 
 
 def describe(receipt: Receipt, library: Path) -> None:
-    receipt.details = {"implementation": receipt.inputs["implementation"], "soname": library.name}
+    receipt.details = Details(implementation=receipt.inputs["implementation"], soname=library.name)
     receipt.homes = ["MPI_HOME"]
     receipt.search_paths["PATH"] = ["bin"]
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:
     session, folder = transaction.session, Path(receipt.path)
-    from_conda = "conda" in session.data
+    from_conda = "conda_packages" in session.call
     install_needed(session)
     if from_conda:
-        conda.create(session, folder / "conda", session.data["conda"], session.params["channels"])
-    pattern = f"{folder}/conda/bin/{{}}" if from_conda else session.data["programs"]
-    layout.write_programs(folder, pattern, session.data["compilers"])
+        conda.create(session, folder / "conda", session.call["conda_packages"], session.params["channels"])
+    pattern = f"{folder}/conda/bin/{{}}" if from_conda else session.payload(Payload)["programs"]
+    layout.write_programs(folder, pattern, session.payload(Payload)["compilers"])
     headers, library = layout.locate(session, folder)
     write_link(folder / "include", str(headers))
     if from_conda:

@@ -10,10 +10,12 @@ from typing import Iterator, Mapping
 
 from ..._base.errors import StackError
 from ..._base.versions import satisfies
-from ..._runtime.checks import Check, Proof, passed
+from ..._install.component import HostComponent
+from ..._runtime.checks import Check, passed
 from ..._runtime.session import Session
 from ..._state.receipts import Receipt
 from . import identity, layout, ranks
+from .ranks import Details
 
 _PROGRAM = r"""
 #include <mpi.h>
@@ -36,14 +38,14 @@ _LOADER_FOLDERS = ("/usr/local/lib", "/usr/local/lib64", "/usr/lib", "/usr/lib64
 def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
     env, folder = session.stack_env(first=receipt), Path(receipt.path)
     output = session.run([folder / "bin" / "mpiexec", "--version"], "Asking mpiexec its version", env=env).output
-    title, release = identity.TITLES[receipt.details["implementation"]], identity.release(output)
-    if identity.of_launcher(output) not in (None, receipt.details["implementation"]):
+    title, release = identity.TITLES[receipt.details_as(Details)["implementation"]], identity.release(output)
+    if identity.of_launcher(output) not in (None, receipt.details_as(Details)["implementation"]):
         message = f"The library is {title}'s, and mpiexec is another MPI's."
         raise StackError("mpi-mixed-implementations", message, "Name one MPI's folder in path.")
     if receipt.inputs["release"] and not satisfies(release, receipt.inputs["release"]):
         message = f"This is {title} {release}, and not {receipt.inputs['release']}."
         raise StackError("wrong-version", message, "Drop version, or get that one with the method conda or build.")
-    receipt.details["release"] = release
+    receipt.details_as(Details)["release"] = release
     yield passed("version", f"{title} {release}")
 
     with session.scratch() as scratch:
@@ -52,7 +54,7 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
             [folder / "bin" / "mpicc", "proof.c", "-o", "proof"], "Compiling an MPI program", env=env, cwd=scratch
         )
         loaded = layout.linked_library(session, scratch / "proof", env)
-        if not loaded.samefile(folder / "lib" / receipt.details["soname"]):
+        if not loaded.samefile(folder / "lib" / receipt.details_as(Details)["soname"]):
             message = f"The loader picks {loaded}, which is not this stack's {title}."
             raise StackError("mpi-mixed-implementations", message, "Take its folder off the loader's path.")
         yield passed("compile", f"mpicc builds a program that loads {loaded.name}")
@@ -73,4 +75,4 @@ def _abi(path: str) -> str | None:
     return match[1] if match else None
 
 
-PROOF = Proof("mpi", _prove)
+COMPONENT = HostComponent("mpi", _prove)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Mapping, Sequence
+from typing import Mapping, Sequence, TypedDict
 
 from ..._base.errors import StackError
 from ..._base.process import Argument
@@ -24,10 +24,19 @@ _NO_SSH = {"OMPI_MCA_plm_rsh_agent": "false", "PRTE_MCA_plm_ssh_agent": "false"}
 _SECONDS = 300
 
 
+class Details(TypedDict, total=False):
+    implementation: str
+    soname: str
+    release: str
+    key: str
+    python: str
+    """In the receipt of mpi4py."""
+
+
 def run_two(session: Session, mpi: Receipt, command: Sequence[Argument], env: Mapping[str, str]) -> str:
     """Each rank of `command` prints `rank R of N sums S`, where S adds up R + 1 over all ranks."""
     env = {**_ANYWHERE, **(AS_ROOT if os.geteuid() == 0 else {}), **({} if session.which("ssh") else _NO_SSH), **env}
-    here = ["-launcher", "fork", "-hosts", "127.0.0.1"] if mpi.details["implementation"] == "mpich" else []
+    here = ["-launcher", "fork", "-hosts", "127.0.0.1"] if mpi.details_as(Details)["implementation"] == "mpich" else []
     argv = [Path(mpi.path, "bin", "mpiexec"), *here, "-n", "2", *command]
     done = session.run(argv, "Starting two ranks", env=env, check=False, timeout=_SECONDS)
     output = done.output

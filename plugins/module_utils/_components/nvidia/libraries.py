@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ..._base import archives, options
 from ..._base.files import remove, write_link
@@ -13,13 +13,15 @@ from ..._facts import package_query
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
 from ..._runtime import artifacts
+from ..._runtime.call import Result
 from ..._runtime.session import Session
+from ..._state import watches
 from ..._state.receipts import Receipt
-from ..._tools import pip
+from ..._tools import pip_unpacking
 from ..._tools.cuda_layout import add_linker_names
 from ..._tools.packages.host import package_manager
 from . import products, rivals
-from .proof import PROOF
+from .proof import COMPONENT
 
 NAMES = ["cublas", "cudnn", "nccl"]
 OPTIONS: options.Options = {
@@ -32,8 +34,12 @@ OPTIONS: options.Options = {
 }
 
 
-def run(session: Session) -> dict[str, Any]:
-    return rivals.reported(session, ensure(session, _install, PROOF))
+class Payload(TypedDict):
+    pip: list[str]
+
+
+def run(session: Session) -> Result:
+    return rivals.reported(session, ensure(session, _install, COMPONENT))
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:
@@ -56,19 +62,19 @@ def _from_archive(session: Session, receipt: Receipt) -> None:
 
 def _from_pip(session: Session, receipt: Receipt) -> None:
     folder = Path(receipt.path)
-    pip.unpack(session, session.data["pip"], "nvidia/*", folder, ["--no-deps"])
+    pip_unpacking.unpack(session, session.payload(Payload)["pip"], "nvidia/*", folder, ["--no-deps"])
     for marker in list(folder.rglob("__init__.py")):
         remove(marker)
 
 
 def _from_system(session: Session, receipt: Receipt) -> None:
     """Makes a folder of links to the packages' files, so that builds find the same layout as with other methods."""
-    packages = [package_query.Package.parse(text) for text in session.data["system_packages"]]
+    packages = [package_query.Package.parse(text) for text in session.call["system_packages"]]
     manager = package_manager(session)
     manager.install(packages, lift_holds=session.params["force"])
     names = [package.name for package in packages]
-    receipt.watches = [package_query.watch(names)]
-    receipt.details["system_packages"] = names
+    receipt.watches = [watches.packages(names)]
+    receipt.details = {"system_packages": names}
     lister = ["dpkg-query", "--listfiles"] if manager.name == "apt" else ["rpm", "--query", "--list"]
     for path in session.run([*lister, *names], "Listing the packages' files").output.splitlines():
         name = os.path.basename(path)

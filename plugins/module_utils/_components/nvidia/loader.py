@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Iterator, Mapping, NamedTuple
 
 from ..._base.files import read_text
-from ..._base.process import Argument, ask
+from ..._base.process import Argument, query
 
 # None of these calls needs a GPU or a driver.
 REPORT = """
@@ -60,20 +60,20 @@ def parse(output: str) -> Loaded | None:
 
 
 def picks(name: str, function: str, env: Mapping[str, str]) -> Loaded | None:
-    return parse(ask(command(name, function), env, timeout=120).output)
+    return parse(query(command(name, function), env, timeout=120).output)
 
 
 def login_environment(env: Mapping[str, str]) -> dict[str, str]:
     """`env`, with the loader's variables as a login shell would leave them."""
     script = 'printf "\\nLD_LIBRARY_PATH=%s\\nLD_PRELOAD=%s\\n" "$LD_LIBRARY_PATH" "$LD_PRELOAD"'
-    output = ask(["bash", "-lc", script], env).output
+    output = query(["bash", "-lc", script], env).output
     return {**env, **dict(re.findall(r"^(LD_LIBRARY_PATH|LD_PRELOAD)=(.*)$", output, re.MULTILINE))}
 
 
 def visible(stem: str, env: Mapping[str, str]) -> list[str]:
     """Every `<stem>.so.<major>` on LD_LIBRARY_PATH or in the loader's cache."""
     found = [str(path) for folder in _entries("LD_LIBRARY_PATH", env) for path in Path(folder).glob(f"{stem}.so.*")]
-    found += re.findall(r" => (/.*)$", ask(["/sbin/ldconfig", "-p"], env).output, re.MULTILINE)
+    found += re.findall(r" => (/.*)$", query(["/sbin/ldconfig", "-p"], env).output, re.MULTILINE)
     return [path for path in dict.fromkeys(found) if re.search(rf"/{stem}\.so\.\d+$", path) and os.path.exists(path)]
 
 

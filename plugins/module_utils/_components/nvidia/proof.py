@@ -8,7 +8,8 @@ from typing import Iterator, Mapping
 
 from ..._base.errors import StackError
 from ..._facts import cuda_toolkits
-from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._install.component import HostComponent
+from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session
 from ..._state.receipts import Receipt
 from . import loader, rivals
@@ -89,4 +90,4 @@ def _toolkit(env: Mapping[str, str]) -> Path | None:
     return next((Path(str(each["path"])) for each in cuda_toolkits.find_all(env) if has_headers(each["path"])), None)
 
 
-PROOF = Proof("nvidia_library", _prove)
+COMPONENT = HostComponent("nvidia_library", _prove)

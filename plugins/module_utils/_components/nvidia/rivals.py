@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Mapping, NamedTuple
+from typing import Mapping, NamedTuple
 
 from ..._base.errors import StackError
+from ..._runtime.call import Result
 from ..._runtime.checks import Check, passed
 from ..._runtime.session import Session
-from ..._state import receipts, snapshot
+from ..._state import receipts
 from ..._state.ledger import Ledger
 from ..._state.receipts import Receipt
 from . import loader
@@ -33,9 +34,9 @@ def check(session: Session, receipt: Receipt) -> Check:
     return passed("loader", f"{found}. {' '.join(rival.message for rival in rivals)}" if rivals else found)
 
 
-def reported(session: Session, result: dict[str, Any]) -> dict[str, Any]:
+def reported(session: Session, result: Result) -> Result:
     """Adds the rivals to a module's result. The loader's cache can be judged only once the links are switched."""
-    receipt = receipts.read(receipts.path_of(session.prefix, session.wanted.id))
+    receipt = receipts.find(session.prefix, session.wanted.id)
     rivals = _find(session, receipt) if receipt else []
     for rival in rivals:
         session.warn(f"{rival.message} {REMEDY}" if rival.fatal else rival.message)
@@ -46,7 +47,7 @@ def _find(session: Session, receipt: Receipt) -> list[Rival]:
     stack = session.stack_env(first=receipt)
     rivals = _winners(receipt, "With env.sh", stack, True)
     if receipt.installed_at and receipts.is_active(session.prefix, receipt):
-        system_wide = snapshot.effective_system_wide(session.prefix, Ledger.read(session.prefix), None)
+        system_wide = Ledger.read(session.prefix).is_system_wide(session.prefix)
         login = loader.login_environment(session.env)
         rivals += _winners(receipt, "Without env.sh", session.env, system_wide)
         rivals += _winners(receipt, "In a login shell", login, system_wide)

@@ -5,42 +5,43 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from ..._base import archives
 from ..._base.files import remove
-from ..._base.options import INSTALL, SOURCE, VERSION, Options
+from ..._base.options import INPUT, INSTALL, SOURCE, VERSION, Options
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
 from ..._runtime import artifacts
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import manifest
-from ..._state.changes import Wanted
 from ..._state.receipts import Receipt
-from ..._tools import pip
+from ..._state.wanted import Wanted
+from ..._tools import pip_unpacking
 from ..._tools.cuda_layout import add_linker_names
 from ..._tools.packages.host import install_needed
 from . import bindings, products, rivals
-from .proof import PROOF
+from .proof import COMPONENT
 
 OPTIONS: Options = {
     **INSTALL,
     **SOURCE,
     "version": {**VERSION, "required": True},
     "cuda_version": VERSION,
-    "method": {"type": "str", "choices": ["tarball", "pip"], "default": "tarball"},
-    "runtime": {"type": "str", "choices": ["full", "lean", "dispatch"], "default": "full"},
-    "exclude": {"type": "list", "elements": "str", "default": []},
+    "method": {**INPUT, "type": "str", "choices": ["tarball", "pip"], "default": "tarball"},
+    "runtime": {**INPUT, "type": "str", "choices": ["full", "lean", "dispatch"], "default": "full"},
+    "exclude": {**INPUT, "type": "list", "elements": "str", "default": []},
     "accept_eula": {"type": "bool", "default": False},
     "python": {"type": "str"},
 }
 
 
-def run(session: Session) -> dict[str, Any]:
-    result = ensure(session, _install, PROOF)
-    for wanted in (Wanted(**each) for each in session.data["bindings"]):
-        # While a busy GPU keeps the old version active, its bindings have to stay too.
-        if not (wanted.present and session.wanted.activate and not result["active"]):
+def run(session: Session) -> Result:
+    result = ensure(session, _install, COMPONENT)
+    for wanted in (Wanted(**each) for each in session.payload(bindings.Payload)["bindings"]):
+        # While the old installation stays in use, its bindings have to stay too.
+        waits = session.wanted.activate or session.prefix.active_version("tensorrt") == wanted.version
+        if not (wanted.present and waits and not result["active"]):
             result["changes"] += bindings.bring_about(session, wanted)["changes"]
     return rivals.reported(session, {**result, "changed": bool(result["changes"])})
 
@@ -49,7 +50,9 @@ def _install(transaction: Transaction, receipt: Receipt) -> None:
     session, folder = transaction.session, Path(receipt.path)
     if session.params["method"] == "pip":
         options = ["--no-deps", *bindings.index_options(session)]
-        pip.unpack(session, session.data["library_packages"], "tensorrt*_libs", folder / "lib", options)
+        pip_unpacking.unpack(
+            session, session.payload(bindings.Payload)["library_packages"], "tensorrt*_libs", folder / "lib", options
+        )
         remove(folder / "lib/__init__.py")
     else:
         _from_archive(session, receipt)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import glob
 import os
-from typing import Any
 
 from ..._base import options
 from ..._facts.platforms.description import Platform
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import watches
 from ..._state.receipts import Receipt
@@ -25,12 +25,12 @@ _SEARCH_PATHS = {
 }
 
 
-def run(session: Session) -> dict[str, Any]:
-    return ensure(session, _install, proof.PROOF, _uninstall)
+def run(session: Session) -> Result:
+    return ensure(session, _install, proof.COMPONENT, _uninstall)
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:
-    adopt(transaction.session, receipt, Platform(**transaction.session.data["platform"]))
+    adopt(transaction.session, receipt, Platform(**transaction.session.payload(proof.Payload)["platform"]))
 
 
 def _uninstall(transaction: Transaction, receipt: Receipt) -> None:
@@ -51,8 +51,8 @@ def adopt(session: Session, receipt: Receipt, platform: Platform) -> None:
             receipt.variables[name] = value
     receipt.path, receipt.version = platform.path, platform.version
     receipt.rank = 60  # After libraries at exact versions, which have to win over the platform's own copies.
-    receipt.details["platform"] = vars(platform)
-    receipt.watches += platform.watches()
+    receipt.details_as(proof.Details)["platform"] = platform.to_dict()
+    receipt.watches.append(watches.stamp(platform.compiler))
     if platform.traits.script:
         receipt.watches.append(watches.stamp(os.path.join(platform.path, platform.traits.script)))
     if vendor_builds.names(session, platform):

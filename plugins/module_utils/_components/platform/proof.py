@@ -4,19 +4,32 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Iterator, Mapping, Sequence
+from typing import Iterator, Mapping, Sequence, TypedDict
 
 from ..._base.errors import StackError
 from ..._base.process import Completed
-from ..._facts.platforms.description import Platform
+from ..._facts.platforms.description import Platform, PlatformDict
 from ..._inspect.report import inspect
+from ..._install.component import HostComponent, Restorer
 from ..._runtime import current_platform
-from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
+from ..._state import receipts, watches
 from ..._state.receipts import Receipt
 from ..cuda.proof import KERNEL, run_kernel
 
 _LACKS_TARGET = "unsupported-gpu-arch"
+
+
+class Payload(TypedDict):
+    platform: PlatformDict
+
+
+class Details(TypedDict, total=False):
+    platform: PlatformDict
+    packages: list[str]
+    """These, and the repositories, are ours to remove."""
+    repositories: list[str]
 
 
 def compile_kernel(
@@ -58,7 +71,7 @@ def _lacks(platform: Platform, targets: Sequence[str], detail: str) -> StackErro
 
 
 def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
-    platform = Platform(**receipt.details["platform"])
+    platform = Platform(**receipt.details_as(Details)["platform"])
     if not os.path.isfile(platform.compiler):
         raise StackError("platform-not-found", f"{platform} no longer has {platform.compiler}.", "Install it again.")
     yield passed("version", str(platform))
@@ -92,4 +105,17 @@ def _list_devices(session: Session, platform: Platform, env: Mapping[str, str]) 
     return passed("devices", f"{tool} answers")
 
 
-PROOF = Proof("platform", _prove)
+def _faults(receipt: Receipt) -> list[str]:
+    return [
+        f"{path} has changed" for path in watches.changed(each for each in receipt.watches if each["kind"] == "stamp")
+    ]
+
+
+def _restore(session: Session, receipt: Receipt) -> None:
+    """Only env.sh changes. The later version's packages stay on the host, and stay ours."""
+    later = receipts.find(session.prefix, receipt.id)
+    if later:
+        receipt.details = {**later.details, "platform": receipt.details["platform"]}
+
+
+COMPONENT = HostComponent("platform", _prove, Restorer(_faults, _restore))

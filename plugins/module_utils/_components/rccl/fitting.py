@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Mapping, Sequence
+from typing import Mapping, Sequence, TypedDict
 
 from ..._base.errors import StackError
 from ..._base.files import read_text, write_text
-from ..._base.process import ask
+from ..._base.process import query
 from ..._base.versions import fields
 from ..._build.toolchain import Toolchain
 from ..._build.tree import Tree
@@ -26,12 +26,21 @@ _FORCED_TARGETS = re.compile(r"set\s*\(\s*AMDGPU_TARGETS\b[^)]*\bFORCE\s*\)")
 _ROCM_CMAKE = ("share/rocm*/cmake/ROCMConfig.cmake", "share/rocm*/cmake/ROCmCMakeBuildToolsConfig.cmake")
 
 
+class Payload(TypedDict, total=False):
+    platform_path: str
+    releases: list[dict[str, str]]
+    asked_version: str | None
+    default_ref: str | None
+    targets: list[str]
+    """Those that the platform's own RCCL has to hold."""
+
+
 def fit(toolchain: Toolchain, tree: Tree) -> None:
     """What it adds to the spec follows from the source and the platform, which are in the key already."""
     session, spec, platform = toolchain.session, toolchain.spec, toolchain.platform
     assert platform
-    version, releases = source_version(tree.source), Releases(session.data["releases"])
-    require_version(version, session.data["asked_version"])
+    version, releases = source_version(tree.source), Releases(session.payload(Payload)["releases"])
+    require_version(version, session.payload(Payload)["asked_version"])
     refusal = releases.refusal(version, platform)
     if refusal:
         raise refusal
@@ -114,7 +123,7 @@ def _check_nothing_downloads(script: str, platform: Platform, env: Mapping[str, 
 def _newer_cmake(session: Session, env: Mapping[str, str], needed: str) -> list[str]:
     """The build's own requirement, if the host's will not do."""
     own = re.search(
-        r"cmake\d* version (\d[\d.]*)", ask([session.which("cmake", env) or "cmake", "--version"], env).output
+        r"cmake\d* version (\d[\d.]*)", query([session.which("cmake", env) or "cmake", "--version"], env).output
     )
     if own and (*fields(own[1]), 0) >= fields(needed):
         return []

@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 import os
 from pathlib import Path
-from typing import Any
 
 from ..._base import options
 from ..._base.errors import StackError
 from ..._build import archive, produce, sources
+from ..._build.messages import BuildPayload
 from ..._build.options import BUILD
 from ..._build.products import Product
 from ..._facts.platforms.description import Platform
@@ -17,6 +17,7 @@ from ..._inspect.report import inspect
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
 from ..._runtime import current_platform
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import watches
 from ..._state.receipts import Receipt
@@ -37,12 +38,12 @@ OPTIONS: options.Options = {
 _LIBRARIES = ("lib*/librccl.so*", "lib/*/librccl.so*", "rccl/lib*/librccl.so*")
 
 
-def run(session: Session) -> dict[str, Any]:
+def run(session: Session) -> Result:
     product = None
     if produce.is_needed(session):
-        product = produce.if_needed(session, fitting.fit) if "build" in session.data else None
+        product = produce.if_needed(session, fitting.fit) if "build" in session.payload(BuildPayload) else None
         _learn_version(session, product)
-    result = ensure(session, functools.partial(_install, product), proof.PROOF)
+    result = ensure(session, functools.partial(_install, product), proof.COMPONENT)
     return {**result, "built": bool(product and product.built)}
 
 
@@ -51,9 +52,9 @@ def _learn_version(session: Session, product: Product | None) -> None:
     platform = _platform(session)
     with session.scratch() as folder:
         _fill(session, product, platform, folder)
-        version, _ = proof.ask_version(session, _library(folder), platform.environment(session.env))
-    require_version(version, session.data["asked_version"])
-    session.context["wanted"].update(id=f"rccl-{version}", version=version)
+        version, _ = proof.loaded_version(session, _library(folder), platform.environment(session.env))
+    require_version(version, session.payload(fitting.Payload)["asked_version"])
+    session.call["wanted"] = {**vars(session.wanted), "id": f"rccl-{version}", "version": version}
 
 
 def _install(product: Product | None, transaction: Transaction, receipt: Receipt) -> None:
@@ -70,11 +71,11 @@ def _install(product: Product | None, transaction: Transaction, receipt: Receipt
     if platform.home != "/usr":  # So that this RCCL loads from its own modulefile alone.
         receipt.search_paths["LD_LIBRARY_PATH"] += platform.library_folders()
     receipt.inputs["platform_version"] = platform.version
-    receipt.watches = platform.watches()
+    receipt.watches = [watches.stamp(platform.compiler)]
     receipt.details = {
         "library": str(library),
-        "platform": vars(platform),
-        "needed_targets": product.provenance["gpu_targets"] if product else session.data["targets"],
+        "platform": platform.to_dict(),
+        "needed_targets": product.provenance["gpu_targets"] if product else session.payload(fitting.Payload)["targets"],
         "gpu_targets": platform.language.targets_in(inspect(str((folder / library).resolve()))),
     }
     if product:
@@ -86,15 +87,22 @@ def _install(product: Product | None, transaction: Transaction, receipt: Receipt
 def _note_build(session: Session, receipt: Receipt, product: Product, platform: Platform) -> None:
     spec = produce.declared(session).spec
     receipt.watches += sources.watches(session, spec)
-    receipt.details.update(key=product.key, pins=product.provenance["pins"], default_ref=session.data["default_ref"])
-    receipt.details["gpu_targets"] = receipt.details["gpu_targets"] or product.provenance["gpu_targets"]
-    caution = Releases(session.data["releases"]).caution(receipt.version, platform)
+    details = receipt.details_as(proof.Details)
+    details.update(
+        {
+            "key": product.key,
+            "pins": product.provenance["pins"],
+            "default_ref": session.payload(fitting.Payload)["default_ref"],
+        }
+    )
+    details["gpu_targets"] = details["gpu_targets"] or product.provenance["gpu_targets"]
+    caution = Releases(session.payload(fitting.Payload)["releases"]).caution(receipt.version, platform)
     if caution:
         session.warn(caution)
 
 
 def _platform(session: Session) -> Platform:
-    platform = current_platform.find(session, session.data["platform_path"])
+    platform = current_platform.find(session, session.payload(fitting.Payload)["platform_path"])
     assert platform
     return platform
 

@@ -6,13 +6,14 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Iterator, Mapping
+from typing import Iterator, Mapping, TypedDict
 
 from ..._base.errors import StackError
 from ..._facts import gpus
-from ..._facts.platforms.description import Platform
+from ..._facts.platforms.description import Platform, PlatformDict
 from ..._inspect.report import inspect
-from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._install.component import HostComponent
+from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
 from ..._state.receipts import Receipt
 from .releases import version_from_code
@@ -69,7 +70,17 @@ print(f"\\nan all-reduce over {{len(ranks)}} GPUs gives the right sums")
 """
 
 
-def ask_version(session: Session, library: str | Path, env: Mapping[str, str]) -> tuple[str, str]:
+class Details(TypedDict, total=False):
+    library: str
+    platform: PlatformDict
+    needed_targets: list[str]
+    gpu_targets: list[str]
+    key: str
+    pins: dict[str, str]
+    default_ref: str | None
+
+
+def loaded_version(session: Session, library: str | Path, env: Mapping[str, str]) -> tuple[str, str]:
     """The version, and the file that the loader took. In a process of its own, since loading may crash."""
     done = session.run([sys.executable, "-I", "-c", _VERSION, library], "Loading RCCL", env=env, timeout=_TIMEOUT)
     # A runtime may write lines of its own as the process ends.
@@ -78,19 +89,22 @@ def ask_version(session: Session, library: str | Path, env: Mapping[str, str]) -
 
 
 def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
-    platform, library = Platform(**receipt.details["platform"]), Path(receipt.path, receipt.details["library"])
+    platform, library = (
+        Platform(**receipt.details_as(Details)["platform"]),
+        Path(receipt.path, receipt.details_as(Details)["library"]),
+    )
     env = session.stack_env(first=receipt)
     report = inspect(str(library.resolve()))
     # By name, as a program would find it: a stale loader cache or another copy on the path shows here.
     name = report["binaries"][0]["soname"] or library.name
-    version, loaded = ask_version(session, name, env)
+    version, loaded = loaded_version(session, name, env)
     if os.path.realpath(loaded) != os.path.realpath(library):
         raise StackError("wrong-version", f"{name} loads from {loaded}, and not from {library.parent}.", "Remove that.")
     if version != receipt.version:
         raise StackError("wrong-version", f"{library} answers {version}, and not {receipt.version}.", "Apply again.")
     yield passed("version", f"{name} loads, and answers {version}")
 
-    missing = platform.missing_targets(report, receipt.details["needed_targets"])
+    missing = platform.missing_targets(report, receipt.details_as(Details)["needed_targets"])
     held = ", ".join(platform.language.targets_in(report))
     if missing:
         message = f"{library.resolve()} has no code for {', '.join(missing)}, only for: {held or 'nothing'}."
@@ -118,4 +132,4 @@ def all_reduce(session: Session, library: str, env: Mapping[str, str]) -> Check:
     return passed("all-reduce", next(line for line in done.output.splitlines() if line.startswith("an all-reduce")))
 
 
-PROOF = Proof("rccl", _prove)
+COMPONENT = HostComponent("rccl", _prove)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable
 
-from ..._base.process import ask
+from ..._base.process import query
 from ..._runtime.session import Session
 
 GROUPS = ("render", "video")
@@ -24,7 +24,7 @@ def join(session: Session, users: Iterable[str]) -> list[str]:
     env = {**session.env, "PATH": f"{session.env.get('PATH', '/usr/bin')}:/usr/sbin:/sbin"}
     joined = []
     for user in users:
-        for group in lacking(ask(question(user)).output):
+        for group in lacking(query(question(user)).output):
             session.run(["groupadd", "--force", "--system", group], f"Making the group {group}", env=env)
             session.run(["gpasswd", "--add", user, group], f"Adding {user} to {group}", env=env)
             joined.append(f"{user} joined {group}")

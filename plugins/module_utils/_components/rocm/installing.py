@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..._base import options
 from ..._base.errors import StackError
-from ..._facts import package_query
 from ..._facts.package_query import Package
 from ..._facts.platforms import discovery
 from ..._facts.platforms.description import Platform
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
 from ..._runtime import artifacts
+from ..._runtime.call import Result
 from ..._runtime.session import Session
-from ..._state import receipts
-from ..._state.changes import Change
+from ..._state import receipts, watches
 from ..._state.receipts import Receipt
+from ..._state.wanted import Change
 from ..._tools.packages.host import package_manager
-from ..._tools.packages.repository import Repository
+from ..._tools.packages.repository import Repository, RepositoryDict
 from ..platform import adoption, proof
 from . import groups
 
@@ -32,31 +30,41 @@ OPTIONS: options.Options = {
 }
 
 
-def run(session: Session) -> dict[str, Any]:
+class Payload(proof.Payload, total=False):
+    repository: RepositoryDict
+
+
+def run(session: Session) -> Result:
     joined = groups.join(session, session.params["users"]) if session.wanted.present else []
-    result = ensure(session, _install, proof.PROOF, _uninstall)
+    result = ensure(session, _install, proof.COMPONENT, _uninstall)
     if joined and not result["changed"]:
         change = Change("rocm", "configure", result["version"], result["version"], ", ".join(joined))
-        result.update(changed=True, changes=[change.to_dict()])
+        result["changed"], result["changes"] = True, [change.to_dict()]
     return result
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:
     session = transaction.session
-    earlier = receipts.read(receipts.path_of(session.prefix, receipt.id))
+    found = (receipts.find(session.prefix, receipt.id, folder) for folder in ("", receipts.STAGED))
+    earlier = [each.details_as(proof.Details) for each in found if each]
     # Another version goes beside this one, so what we installed before is still ours to remove.
-    receipt.details = {name: earlier.details.get(name, []) if earlier else [] for name in ("packages", "repositories")}
-    platform = Platform(**session.data["platform"])
-    if "system_packages" in session.data:
+    receipt.details = proof.Details(
+        packages=sorted({name for each in earlier for name in each["packages"]}),
+        repositories=sorted({name for each in earlier for name in each["repositories"]}),
+    )
+    platform = Platform(**session.payload(Payload)["platform"])
+    if "system_packages" in session.call:
         _install_packages(session, receipt)
         platform = _installed(session, platform)
     adoption.adopt(session, receipt, platform)
 
 
 def _install_packages(session: Session, receipt: Receipt) -> None:
-    manager, details = package_manager(session), receipt.details
-    packages = [Package.parse(text) for text in session.data["system_packages"]]
-    repository = Repository(**session.data["repository"]) if "repository" in session.data else None
+    manager, details = package_manager(session), receipt.details_as(proof.Details)
+    packages = [Package.parse(text) for text in session.call["system_packages"]]
+    repository = (
+        Repository(**session.payload(Payload)["repository"]) if "repository" in session.payload(Payload) else None
+    )
     is_new = repository and repository.name not in details["repositories"]
     if repository:
         manager.add_repository(repository, artifacts.obtain(session, "key").path)
@@ -67,7 +75,7 @@ def _install_packages(session: Session, receipt: Receipt) -> None:
         if repository and is_new:  # A source that does not answer would break the host's own updates.
             manager.remove_repository(repository.name)
         raise
-    receipt.watches.append(package_query.watch([package.name for package in packages]))
+    receipt.watches.append(watches.packages([package.name for package in packages]))
 
 
 def _installed(session: Session, expected: Platform) -> Platform:
@@ -81,8 +89,8 @@ def _installed(session: Session, expected: Platform) -> Platform:
 
 def _uninstall(transaction: Transaction, receipt: Receipt) -> None:
     """What was adopted stays."""
-    if receipt.details["packages"] or receipt.details["repositories"]:
+    if receipt.details_as(proof.Details)["packages"] or receipt.details_as(proof.Details)["repositories"]:
         manager = package_manager(transaction.session)
-        manager.remove(receipt.details["packages"])
-        for name in receipt.details["repositories"]:
+        manager.remove(receipt.details_as(proof.Details)["packages"])
+        for name in receipt.details_as(proof.Details)["repositories"]:
             manager.remove_repository(name)

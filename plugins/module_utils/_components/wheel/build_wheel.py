@@ -6,27 +6,36 @@ import dataclasses
 import glob
 import os
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ..._base.errors import StackError
 from ..._base.files import sha256_file
+from ..._base.names import normal_name
 from ..._base.prefix import host_path
 from ..._build import finishing, produce, sources, steps
 from ..._build.package_tests import of_wheel
-from ..._build.products import Product, Shelf
-from ..._build.spec import Source, normal_name
+from ..._build.package_tests.classes import Results
+from ..._build.products import BuildCache, Product, Provenance
+from ..._build.spec import Source
 from ..._build.toolchain import Toolchain
 from ..._build.tree import Tree
 from ..._build.wheel_file import KEPT, Wheel
-from ..._install.ensure import ensure
+from ..._install.component import HostComponent
+from ..._install.ensure import ensure, run_proof
 from ..._install.transaction import Transaction
-from ..._runtime.checks import Proof
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import manifest, receipts
 from ..._state import watches as _watches
-from ..._state.receipts import Receipt
-from . import index, installing
-from .proof import PROOF
+from ..._state.receipts import Receipt, Watch
+from ..._state.wanted import ChangeDict
+from . import index_pages, installing
+from .proof import COMPONENT
+
+
+class Payload(TypedDict):
+    change: ChangeDict
+    """What to report for `prepare_only`, which writes no receipt."""
 
 
 @dataclasses.dataclass
@@ -35,16 +44,16 @@ class _Made:
 
     toolchain: Toolchain
     product: Product
-    watches: list[_watches.Watch]
+    watches: list[Watch]
     programs: list[str]
     also: list[Path]
     """The wheels of the recipes that it depends on."""
-    tests: dict[str, Any] | None = None
+    tests: Results | None = None
     kept: Path | None = None
     """Where checks find files of the source, if that is not in the wheel."""
 
 
-def run(session: Session) -> dict[str, Any]:
+def run(session: Session) -> Result:
     if session.params["prepare_only"]:
         return _prepare_only(session)
     made, receipt_path = None, receipts.path_of(session.prefix, session.wanted.id)
@@ -53,27 +62,27 @@ def run(session: Session) -> dict[str, Any]:
         # A wheel that the receipt lists is put back under the lock, or its repair would pass for no change.
         listed = receipts.read(receipt_path)
         if not (listed and listed.details.get("key") == made.product.key):
-            _shelve(session, made)
+            _add_to_wheelhouse(session, made)
         made.tests = of_wheel.run(made.toolchain, [made.product.file, *made.also])
     earlier = receipts.read(receipt_path)
 
     def install(transaction: Transaction, receipt: Receipt) -> None:
         if not made:
             raise StackError("interrupted", "Another run changed this wheel meanwhile.", "Run again.")
-        _shelve(session, made)
+        _add_to_wheelhouse(session, made)
         _install(session, receipt, made, earlier)
 
     # `_install` has run the proof already, while it could still put the earlier wheel back.
-    proven = Proof(PROOF.name, lambda session, receipt: ())
-    result = ensure(session, install, proven, lambda transaction, receipt: installing.uninstall(session, receipt))
-    result["built"] = bool(made and made.product.built)
+    proven = HostComponent(COMPONENT.name, lambda session, receipt: ())
+    outcome = ensure(session, install, proven, lambda transaction, receipt: installing.uninstall(session, receipt))
+    result = {**outcome, "built": bool(made and made.product.built)}
     if made and session.params["keep_tree"] and not session.params["editable"]:
         result["tree"] = str(_filled_tree(made.toolchain).root)
     return result
 
 
-def _wheelhouse(session: Session) -> Shelf:
-    return Shelf(host_path(session.params["wheelhouse"] or str(session.prefix.wheelhouse)))
+def _wheelhouse(session: Session) -> BuildCache:
+    return BuildCache(host_path(session.params["wheelhouse"] or str(session.prefix.wheelhouse)))
 
 
 def _make(session: Session) -> _Made:
@@ -92,11 +101,11 @@ def _make(session: Session) -> _Made:
     return _Made(toolchain, product, watches, programs, also)
 
 
-def _shelve(session: Session, made: _Made) -> None:
+def _add_to_wheelhouse(session: Session, made: _Made) -> None:
     if not session.params["editable"]:
         wheelhouse = _wheelhouse(session)
         made.product.file = wheelhouse.add(made.product.file, made.product.provenance).file
-        index.write(wheelhouse.folder)
+        index_pages.write(wheelhouse.folder)
 
 
 def _wheel_dependencies(toolchain: Toolchain) -> list[Path]:
@@ -133,8 +142,13 @@ def _make_editable(session: Session) -> _Made:
         steps.run_all(workspace)
         file, programs = finishing.find(workspace).path, finishing.programs(workspace)
         key = toolchain.key
-        provenance = {"key": key, "name": toolchain.spec.name, "file": file.name, "sha256": sha256_file(file)}
-        product = Shelf(session.prefix.home / "editable").add(file, provenance)
+        provenance: Provenance = {
+            "key": key,
+            "name": toolchain.spec.name,
+            "file": file.name,
+            "sha256": sha256_file(file),
+        }
+        product = BuildCache(session.prefix.home / "editable").add(file, provenance)
     product.built = True
     # After the build, which writes into its source. It may also link to what it left under work_dir.
     folders = [
@@ -146,7 +160,7 @@ def _make_editable(session: Session) -> _Made:
     return _Made(toolchain, product, watches, list(map(str, programs)), also, kept=tree.source)
 
 
-def _prepare_only(session: Session) -> dict[str, Any]:
+def _prepare_only(session: Session) -> Result:
     if session.params["editable"]:
         toolchain, tree = _editable_tree(session)
     else:
@@ -155,7 +169,7 @@ def _prepare_only(session: Session) -> dict[str, Any]:
     with tree.opened():
         produce.prepare(toolchain, tree)
     found = {"tree": str(tree.root), "key": toolchain.key, "path": str(tree.source), "version": None}
-    return {**found, "changed": True, "changes": [session.data["change"]], "built": False}
+    return {**found, "changed": True, "changes": [session.payload(Payload)["change"]], "built": False}
 
 
 def _install(session: Session, receipt: Receipt, made: _Made, earlier: Receipt | None) -> None:
@@ -166,11 +180,11 @@ def _install(session: Session, receipt: Receipt, made: _Made, earlier: Receipt |
         installed = [entry for entry in earlier.files if entry[0] != str(made.product.file)]
         receipt.files = [*installed, *manifest.record("/", [str(made.product.file)])]
         receipt.search_paths = earlier.search_paths
-        _prove(session, receipt)
+        run_proof(session, COMPONENT, receipt)
     else:
         with installing.undone_on_failure(session, receipt):
             installing.install(session, receipt, made.also, made.toolchain.against)
-            _prove(session, receipt)
+            run_proof(session, COMPONENT, receipt)
     # After pip, which may have brought torch as a dependency.
     receipt.watches = [*made.watches, *made.toolchain.watches()]
     if not session.params["python"]:
@@ -209,9 +223,3 @@ def _is_installed(earlier: Receipt, receipt: Receipt) -> bool:
         earlier.details.get(name) == receipt.details[name] for name in ("sha256", "wheel", "python", "dependencies")
     )
     return same and not receipt.details["editable"] and not manifest.drift(earlier.path, earlier.files)
-
-
-def _prove(session: Session, receipt: Receipt) -> None:
-    session.progress("proving that it works")
-    for check in PROOF.run(session, receipt):
-        session.log.note(f"{check.name}: {check.status}: {check.detail}")

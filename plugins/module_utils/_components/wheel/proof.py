@@ -11,9 +11,11 @@ from ..._base.errors import StackError
 from ..._build import placeholders
 from ..._build.wheel_file import Wheel
 from ..._facts import gpus
-from ..._runtime.checks import Check, Proof, passed, skipped
+from ..._install.component import HostComponent, Restorer
+from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
 from ..._state.receipts import Receipt
+from . import installing
 
 _NO_DRIVER = re.compile(r"lib(?:cuda|nvidia-ml)\.so[.\d]*: cannot open shared object")
 # As in Automake's tests: the command found nothing to run on.
@@ -21,7 +23,8 @@ _SKIPPED_STATUS = 77
 
 
 def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
-    details, checks = receipt.details, receipt.details["checks"]
+    details = receipt.details_as(installing.Details)
+    checks = details["checks"]
     if not details["python"]:
         wheel = Wheel(Path(details["wheel"]))
         yield passed("wheel", f"{wheel.name} {wheel.version} is in the wheelhouse")
@@ -36,8 +39,11 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         yield skipped("import", "the wheel has no module of its own name; name one in checks.imports")
     for module in checks["imports"]:
         yield _import(session, details["python"], module, env, "torch" in details.get("against", ()))
-    for name, check, kind in (("command", _on_host, "commands"), ("run", _on_gpu, "gpu_commands")):
-        for argv in (placeholders.words(command, values) for command in checks.get(kind) or ()):
+    for name, check, commands in (
+        ("command", _on_host, checks.get("commands")),
+        ("run", _on_gpu, checks.get("gpu_commands")),
+    ):
+        for argv in (placeholders.words(command, values) for command in commands or ()):
             absent = [
                 word
                 for word in argv
@@ -88,4 +94,4 @@ def _last_line(output: str) -> str:
     return (output.strip().splitlines() or ["no output"])[-1].strip()[:300]
 
 
-PROOF = Proof("wheel", _prove)
+COMPONENT = HostComponent("wheel", _prove, Restorer(installing.faults, installing.restore, installing.uninstall))

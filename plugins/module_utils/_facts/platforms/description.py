@@ -5,13 +5,13 @@ from __future__ import annotations
 import glob
 import os
 from dataclasses import dataclass
-from typing import Any, Iterable, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence, TypedDict, cast
 
 from ..._base import gpu_targets
 from ..._base.errors import StackError
 from ..._base.versions import fields
-from ..._state import watches as _watches
 from .. import site_environment
+from ..gpus import Gpu
 from .kinds import KINDS, Kind
 from .languages import HIP, Language
 
@@ -20,9 +20,17 @@ _ROCM_PARTS = ("HIP_PATH", "HIP_CLANG_PATH", "HSA_PATH", "DEVICE_LIB_PATH", "HIP
 _LIBRARY_FOLDERS = ("lib64", "lib", "lib/*-linux-gnu", "hip/lib", "rccl/lib", "targets/*/lib")
 
 
+class PlatformDict(TypedDict):
+    kind: str
+    path: str
+    version: str
+    compiler: str
+    language_version: str
+
+
 @dataclass(frozen=True)
 class Platform:
-    """Plain data, so `Platform(**vars(platform))` crosses between host and controller."""
+    """Plain data, so `Platform(**platform.to_dict())` crosses between host and controller."""
 
     kind: str
     path: str
@@ -31,6 +39,9 @@ class Platform:
     compiler: str
     language_version: str
     """Of nvcc or HIP. Empty where no file or tool tells."""
+
+    def to_dict(self) -> PlatformDict:
+        return cast(PlatformDict, vars(self))
 
     def __str__(self) -> str:
         return f"{self.traits.title} {self.version} in {self.path}"
@@ -65,7 +76,7 @@ class Platform:
         """What a build's key should hold. The path is left out, so that hosts share builds wherever they keep it."""
         return {"kind": self.kind, "version": self.version, "language_version": self.language_version}
 
-    def targets(self, declared: Sequence[str] | None, gpus: Iterable[Mapping[str, Any]]) -> list[str]:
+    def targets(self, declared: Sequence[str] | None, gpus: Iterable[Gpu]) -> list[str]:
         """The declared targets, else those of this platform's GPUs. Empty leaves the choice to the project."""
         prefix = self.language.target_prefix
         foreign = [target for target in declared or () if not target.startswith(prefix)]
@@ -123,10 +134,6 @@ class Platform:
         """The path of `libnccl.so`, for example, or of a numbered form of it."""
         patterns = (f"{glob.escape(folder)}/{name}*" for folder in self.library_folders())
         return next((path for pattern in patterns for path in sorted(glob.glob(pattern)) if os.path.exists(path)), None)
-
-    def watches(self) -> list[_watches.Watch]:
-        """For the receipt of whatever is built with this platform."""
-        return [_watches.stamp(self.compiler)]
 
     def _search_paths(self) -> dict[str, list[str]]:
         if self.home == "/usr":  # A distribution's folders are searched anyway, and must not come first.

@@ -1,4 +1,4 @@
-"""Finds the platforms on a host, and chooses the one that a stack builds with."""
+"""Finds the platforms on a host."""
 
 from __future__ import annotations
 
@@ -6,18 +6,16 @@ import glob
 import os
 import re
 import shutil
-from typing import Any, Iterable, Mapping, Sequence
+from typing import Iterable, Mapping, Sequence
 
-from ..._base.errors import StackError
 from ..._base.files import read_text
 from ..._base.prefix import host_path
-from ..._base.process import ask
+from ..._base.process import query
 from ..._base.trust import may_run
-from ..._base.versions import fields, satisfies, series
+from ..._base.versions import fields, series
 from .. import site_environment
-from ..cuda_toolkits import home_on_path, nvcc_version
+from ..cuda_toolkits import Toolkit, home_on_path, nvcc_version
 from .description import Platform
-from .kinds import KINDS
 
 _VARIABLES = ("PPU_SDK", "PPU_HOME", "DTKROOT", "CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "ROCM_HOME", "HIP_PATH")
 _USUAL = (
@@ -31,7 +29,7 @@ _ROCM_HEADERS = ("include/rocm-core/rocm_version.h", "include/rocm_version.h")
 def find_all(
     env: Mapping[str, str],
     named: Iterable[str | None] = (),
-    toolkits: Iterable[Mapping[str, Any]] | None = None,
+    toolkits: Iterable[Toolkit] | None = None,
     in_use: Sequence[str | None] = (),
 ) -> list[Platform]:
     """In order of preference. With `toolkits`, which the probe has found already, no other CUDA is looked for."""
@@ -60,37 +58,6 @@ def in_other_environments(environments: Sequence[Sequence[list[str] | None]]) ->
     plain = find_all(os.environ, (), ()) if environments else []
     found = (find_all(site_environment.load(os.environ, *each), (), ()) for each in environments)
     return [platforms[0] for platforms in found if platforms[:1] != plain[:1]]
-
-
-def choose(
-    found: Sequence[Platform],
-    declared: Mapping[str, Any] | None,
-    gpus: Iterable[Mapping[str, Any]] = (),
-    targets: Sequence[str] | None = None,
-) -> Platform | None:
-    """What `declared` (`kind`, a real `path`, `version`) names, else the first that suits the targets and the GPUs."""
-    kind, path, version = map((declared or {}).get, ("kind", "path", "version"))
-    fitting = [
-        platform
-        for platform in found
-        if kind in (None, platform.kind)
-        and (not path or path in (platform.path, platform.home, f"{platform.path}/hip"))
-        and (version in (None, "auto") or satisfies(platform.version, version))
-    ]
-    if not fitting and (kind or path or version):
-        wanted = " ".join(filter(None, [KINDS[kind].title if kind else "platform", version, path and f"in {path}"]))
-        raise StackError(
-            "platform-not-found",
-            f"This host has no {wanted}. Found: {', '.join(map(str, found)) or 'none'}.",
-            "Correct the folder, name it in gpufleet_platform.path, or load it with gpufleet_environment_modules.",
-        )
-    vendors = {gpu["vendor"] for gpu in gpus}
-
-    def fit(platform: Platform) -> tuple[bool, bool]:
-        compiles = all(target.startswith(platform.language.target_prefix) for target in targets or ())
-        return compiles, platform.traits.gpu_vendor in vendors
-
-    return max(fitting, key=fit, default=None)
 
 
 def real_path(path: str) -> str:
@@ -137,13 +104,13 @@ def _hip(path: str, env: Mapping[str, str]) -> Platform | None:
 
 def _nvcc(compiler: str, env: Mapping[str, str], trusted: bool) -> str | None:
     runs = os.path.isfile(compiler) and (trusted or may_run(compiler))
-    return nvcc_version(ask([compiler, "--version"], env).output) if runs else None
+    return nvcc_version(query([compiler, "--version"], env).output) if runs else None
 
 
 def _packaged(hip: str, env: Mapping[str, str]) -> str | None:
     """Distributions ship no version file, and number the package as the ROCm release."""
     dpkg, rpm = ["dpkg-query", "-Wf", "${Version}", "libamdhip64-dev"], ["rpm", "-q", "--qf", "%{VERSION}", "rocm-hip"]
-    version = _version_in(ask(dpkg if shutil.which("dpkg-query") else rpm, env).output)
+    version = _version_in(query(dpkg if shutil.which("dpkg-query") else rpm, env).output)
     return version if version and series(version) == series(hip) else None
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import glob
 import re
-from typing import Any
 
 from ..._base.files import read_text
+from ..gpus import Gpu, unnamed
 
 NODES = "/sys/class/kfd/kfd/topology/nodes"
-_VENDORS = {0x1002: "amd", 0x1D94: "hygon"}
 # Hygon's Z100 reports a number that would read as gfx916.
 _MISREPORTED = {90106: "gfx906"}
 
@@ -19,21 +18,15 @@ def gfx_target(version: int) -> str:
     return _MISREPORTED.get(version) or f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}"
 
 
-def add_targets(gpus: list[dict[str, Any]], nodes: str = NODES) -> None:
+def add_targets(gpus: list[Gpu], nodes: str = NODES) -> None:
     """Sets `arch` of the GPUs that were found on the PCI bus, and adds those that a sandbox hides there."""
     for path in sorted(glob.glob(f"{nodes}/*/properties")):
         node = {name: int(value) for name, value in re.findall(r"^(\w+) (\d+)$", read_text(path) or "", re.MULTILINE)}
         if not node.get("gfx_target_version"):  # A CPU.
             continue
         vendor_id, place = node.get("vendor_id") or 0x1002, node.get("location_id", 0)
-        seen = {
-            "address": f"{node.get('domain', 0):04x}:{place >> 8:02x}:{place >> 3 & 0x1F:02x}.{place & 7}",
-            "vendor": _VENDORS.get(vendor_id, "amd"),
-            "vendor_id": f"{vendor_id:04x}",
-            "device_id": f"{node.get('device_id', 0):04x}",
-            "class": "0380",
-            "name": None,
-        }
+        address = f"{node.get('domain', 0):04x}:{place >> 8:02x}:{place >> 3 & 0x1F:02x}.{place & 7}"
+        seen = unnamed(address, f"{vendor_id:04x}", f"{node.get('device_id', 0):04x}", "0380")
         own = [gpu for gpu in gpus if gpu["vendor"] == seen["vendor"]]
         candidates = [gpu for gpu in own if gpu["address"] == seen["address"]] or [
             gpu for gpu in own if not gpu["arch"]

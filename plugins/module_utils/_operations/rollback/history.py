@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, Collection, Dict, NamedTuple, Sequence
+from typing import Collection, NamedTuple, Sequence
 
 from ..._base.errors import StackError
-
-Entry = Dict[str, Any]
+from ..._state.ledger import Switch
 
 
 class Reversal(NamedTuple):
     """All that some runs did to one component."""
 
-    entries: list[Entry]
+    entries: list[Switch]
 
     @property
     def component(self) -> str:
@@ -34,16 +33,21 @@ class Reversal(NamedTuple):
     def earlier(self) -> str | None:
         return self.entries[0]["from"]
 
+    @property
+    def replaced(self) -> dict[str, str]:
+        """For each version that was installed anew, the store folder that it had before, by receipt id."""
+        return {entry["id"]: entry["replaced"] for entry in reversed(self.entries) if "replaced" in entry}
 
-def last_run(history: Sequence[Entry], components: Collection[str], this_run: str) -> str | None:
+
+def last_run(history: Sequence[Switch], components: Collection[str], this_run: str) -> str | None:
     """The latest run that still stands. One that `this_run` took back counts, since hosts may share the prefix."""
     runs = [entry["run"] for entry in _changes(history, components) if entry.get("undone_by") in (None, this_run)]
     return runs[-1] if runs else None
 
 
-def reversals(history: Sequence[Entry], components: Collection[str], runs: Collection[str]) -> list[Reversal]:
+def reversals(history: Sequence[Switch], components: Collection[str], runs: Collection[str]) -> list[Reversal]:
     """In the order in which the components were changed."""
-    found: dict[str, list[Entry]] = {}
+    found: dict[str, list[Switch]] = {}
     for entry in _changes(history, components):
         if entry.get("undone_by"):
             continue
@@ -55,13 +59,13 @@ def reversals(history: Sequence[Entry], components: Collection[str], runs: Colle
     return [Reversal(entries) for entries in found.values()]
 
 
-def is_first(history: Sequence[Entry], run: str) -> bool:
+def is_first(history: Sequence[Switch], run: str) -> bool:
     """Whether the prefix had nothing before this run."""
     standing = [entry for entry in _changes(history, ()) if not entry.get("undone_by")]
     return bool(standing) and standing[0]["run"] == run and not standing[0]["from"]
 
 
-def _changes(history: Sequence[Entry], components: Collection[str]) -> list[Entry]:
+def _changes(history: Sequence[Switch], components: Collection[str]) -> list[Switch]:
     return [entry for entry in history if "undoes" not in entry and _is_named(entry["component"], components)]
 
 
@@ -76,10 +80,13 @@ def _plain(name: str) -> str:
     return name.strip().lower().replace("_", "-")
 
 
-def _subject(entry: Entry) -> str:
+def _subject(entry: Switch) -> str:
     """Versions in the store have an id each. What is installed in place has one id, for each Python that it is in."""
     return entry["component"] if _in_store(entry) else entry["id"]
 
 
-def _in_store(entry: Entry) -> bool:
-    return entry["id"] in (f"{entry['component']}-{entry['to']}", f"{entry['component']}-{entry['from']}")
+def _in_store(entry: Switch) -> bool:
+    return "replaced" in entry or entry["id"] in (
+        f"{entry['component']}-{entry['to']}",
+        f"{entry['component']}-{entry['from']}",
+    )

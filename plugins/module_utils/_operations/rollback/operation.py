@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Sequence
 
 from ..._base import options
 from ..._base.errors import StackError
 from ..._base.files import remove, write_link
+from ..._components import registry
 from ..._facts import gpus
 from ..._install import links
+from ..._install.added_files import copy_added_files
+from ..._install.component import Restorer
 from ..._install.transaction import Transaction, now, transaction
+from ..._runtime.call import Result
 from ..._runtime.session import Session
 from ..._state import manifest, receipts
-from ..._state.changes import Change
-from ..._state.ledger import Ledger
-from . import history, in_place
+from ..._state.ledger import Ledger, Switch
+from ..._state.receipts import PREVIOUS, STAGED, Receipt
+from ..._state.wanted import Change
+from . import history
 from .history import Reversal
 
 OPTIONS: options.Options = {
@@ -28,7 +33,7 @@ OPTIONS: options.Options = {
 _DECLARE_IT = "Declare the version that you want, and apply."
 
 
-def run(session: Session) -> dict[str, Any]:
+def run(session: Session) -> Result:
     ledger = Ledger.read(session.prefix)
     interrupted = _interrupted(ledger)
     planned, _ = _plan(session, ledger, interrupted)
@@ -81,7 +86,7 @@ def _last_run(session: Session, ledger: Ledger) -> str:
         message = f"No change to {subject} is left to roll back."
         raise StackError("nothing-to-roll-back", message, f"This prefix has a history of {known}.")
     reversals = history.reversals(ledger.history, components, [last])
-    had_something = any(each.earlier or each.component in ledger.foreign_links for each in reversals)
+    had_something = any(each.earlier or each.replaced or each.component in ledger.foreign_links for each in reversals)
     if reversals and not had_something and history.is_first(ledger.history, last):
         message = f"There is nothing to go back to: the last change to {subject} was its first installation."
         raise StackError("nothing-to-roll-back", message, "To remove a component, declare it with state: absent.")
@@ -89,7 +94,7 @@ def _last_run(session: Session, ledger: Ledger) -> str:
 
 
 def _is_ours_to_undo(session: Session, reversal: Reversal) -> bool:
-    if reversal.in_store or in_place.way_back(reversal):
+    if reversal.in_store or _restorer(session, reversal):
         return True
     warning = f"{reversal.component} stays as it is: it cannot be put back from what the prefix keeps."
     if warning not in session.warnings:
@@ -97,27 +102,48 @@ def _is_ours_to_undo(session: Session, reversal: Reversal) -> bool:
     return False
 
 
+def _restorer(session: Session, reversal: Reversal) -> Restorer | None:
+    receipt = receipts.find(session.prefix, reversal.id) or receipts.find(session.prefix, reversal.id, PREVIOUS)
+    component = registry.COMPONENTS.get(receipt.proof) if receipt else None
+    restorer = component.restorer if component else None
+    return restorer if restorer and (reversal.earlier or restorer.uninstall) else None
+
+
 def _check_kept(session: Session, reversal: Reversal) -> None:
-    if not reversal.earlier:
-        return
-    name, stored = f"{reversal.component} {reversal.earlier}", reversal.in_store
-    kept = receipts.read(_kept_receipt(session, reversal))
-    if not kept or kept.version != reversal.earlier:
+    for receipt_id, folder in reversal.replaced.items():
+        kept = _with_folder(session, receipt_id, folder)
+        _require_whole(f"The earlier {receipt_id}", manifest.drift(kept.path, kept.files) if kept else None)
+    if reversal.earlier and f"{reversal.component}-{reversal.earlier}" not in reversal.replaced:
+        kept, restorer = receipts.read(_kept_receipt(session, reversal)), _restorer(session, reversal)
+        faults: Sequence[str] | None = None
+        if kept and kept.version == reversal.earlier:
+            faults = restorer.faults(kept) if restorer else manifest.drift(kept.path, kept.files)
+        _require_whole(f"{reversal.component} {reversal.earlier}", faults)
+
+
+def _require_whole(name: str, faults: Sequence[str] | None) -> None:
+    if faults is None:
         raise StackError("not-kept", f"{name} is no longer on this host, so nothing was rolled back.", _DECLARE_IT)
-    way = in_place.way_back(reversal)
-    faults = manifest.drift(kept.path, kept.files, False) if stored else way.faults(session, kept) if way else []
     if faults:
         raise StackError("not-kept", f"{name} is not whole ({faults[0]}), so nothing was rolled back.", _DECLARE_IT)
+
+
+def _with_folder(session: Session, receipt_id: str, folder: str) -> Receipt | None:
+    """It is still the current one if the run that replaced it was killed in time."""
+    found = (receipts.find(session.prefix, receipt_id, where) for where in ("", PREVIOUS))
+    return next((each for each in found if each and os.path.basename(each.path) == folder), None)
 
 
 def _kept_receipt(session: Session, reversal: Reversal) -> Path:
     if reversal.in_store:
         return receipts.path_of(session.prefix, f"{reversal.component}-{reversal.earlier}")
-    return session.prefix.receipts / "previous" / f"{reversal.id}.json"
+    return receipts.path_of(session.prefix, reversal.id, PREVIOUS)
 
 
 def _switch_back(current: Transaction, reversal: Reversal) -> None:
     """The newer version stays in the store, so going forward again only moves the link too."""
+    for receipt_id, folder in reversal.replaced.items():
+        _take_back_replacement(current, receipt_id, folder)
     link = current.prefix.active_link(reversal.component)
     kept = receipts.read(_kept_receipt(current.session, reversal)) if reversal.earlier else None
     if kept:
@@ -133,16 +159,28 @@ def _switch_back(current: Transaction, reversal: Reversal) -> None:
     _record(current, reversal)
 
 
+def _take_back_replacement(current: Transaction, receipt_id: str, folder: str) -> None:
+    prefix = current.prefix
+    earlier, later = _with_folder(current.session, receipt_id, folder), receipts.find(prefix, receipt_id)
+    assert earlier
+    if later and later.path != earlier.path:
+        copy_added_files(later, Path(earlier.path))
+        receipts.write(receipts.path_of(prefix, receipt_id, STAGED), later)
+    receipts.write(receipts.path_of(prefix, receipt_id), earlier)
+    links.link_version(current, earlier)
+    remove(receipts.path_of(prefix, receipt_id, PREVIOUS))
+
+
 def _put_back(current: Transaction, reversal: Reversal) -> None:
-    way, path = in_place.way_back(reversal), receipts.path_of(current.prefix, reversal.id)
-    assert way
+    restorer, path = _restorer(current.session, reversal), receipts.path_of(current.prefix, reversal.id)
+    assert restorer
     kept_path = _kept_receipt(current.session, reversal)
     kept, present = receipts.read(kept_path), receipts.read(path)
     if reversal.earlier and kept:
-        way.restore(current.session, kept)
+        restorer.restore(current.session, kept)
         receipts.write(path, kept)
-    elif present and way.uninstall:
-        way.uninstall(current, present)
+    elif present and restorer.uninstall:
+        restorer.uninstall(current.session, present)
         remove(path)
     _record(current, reversal)
     remove(kept_path)
@@ -156,6 +194,6 @@ def _mark(reversal: Reversal, this_run: str) -> None:
 def _record(current: Transaction, reversal: Reversal) -> None:
     this_run, last = current.session.run_id, reversal.entries[-1]
     _mark(reversal, this_run)
-    reverse = {"run": this_run, "time": now(), "from": reversal.now, "to": reversal.earlier, "undoes": last["run"]}
-    current.ledger.history.append({"id": last["id"], "component": last["component"], **reverse})
+    entry: Switch = {"id": last["id"], "component": last["component"], "run": this_run, "time": now()}
+    current.ledger.history.append({**entry, "from": reversal.now, "to": reversal.earlier, "undoes": last["run"]})
     current.save()

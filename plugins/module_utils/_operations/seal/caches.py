@@ -51,7 +51,7 @@ def find(session: Session) -> dict[str, list[Path]]:
 
 def require_idle(session: Session) -> None:
     """A build or download of any host that shares work_dir would lose its files."""
-    own = folder_of_jobs(session.work_dir) / session.context["job"]
+    own = folder_of_jobs(session.work_dir) / session.call["job"]
     for folder in own.parent.parent.glob("*/*"):
         if folder != own and Job(folder).running():
             message = f"{folder.name} is still running on {folder.parent.name}, and uses {session.work_dir}."

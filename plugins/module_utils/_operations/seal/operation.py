@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
 
 from ..._base import options
 from ..._base.files import human_size, remove
+from ..._runtime.call import Result
 from ..._runtime.session import Session
-from ..._state.changes import Change
+from ..._state.wanted import Change
 from . import caches as _caches
 from . import toolkits as _toolkits
 
 OPTIONS: options.Options = {**options.HOST, "toolkits": {"type": "list", "elements": "str", "default": []}}
 
 
-def run(session: Session) -> dict[str, Any]:
+def run(session: Session) -> Result:
     if not session.check_mode:
         _caches.require_idle(session)
     named = (_toolkits.find(session, name) for name in session.params["toolkits"])

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from ..._base.errors import StackError
 from ..._base.files import remove
 from ..._base.prefix import host_path
+from ..._install.component import HostComponent
 from ..._install.ensure import ensure
 from ..._install.transaction import transaction
-from ..._runtime.checks import Proof
 from ..._runtime.session import Session
-from ..._state.changes import Wanted
 from ..._state.receipts import Receipt, is_active, read_all
+from ..._state.wanted import Wanted
 
 _MARKS = ("bin/nvcc", "bin/hipcc", "lib*/libcudart.so*", "lib*/libnvinfer*.so*", "lib*/libcudnn.so*")
 _HOLDS_MORE = ("conda-meta", "pyvenv.cfg", "sbin", "gpufleet")
@@ -60,7 +60,7 @@ def delete(session: Session, toolkit: Toolkit) -> None:
     if toolkit.receipt:
         receipt = toolkit.receipt
         wanted = Wanted(receipt.id, receipt.component, receipt.version, present=False)
-        ensure(session.wanting(wanted), lambda *_: None, Proof(receipt.proof, lambda *_: ()))
+        ensure(session.wanting(wanted), lambda *_: None, HostComponent(receipt.proof, lambda *_: ()))
         return
     links = [path for path in toolkit.folder.parent.iterdir() if path.is_symlink() and path.resolve() == toolkit.folder]
     with transaction(session) as current:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from ..._base.errors import StackError
 from ..._base.files import is_nearly_full, read_text, remove, write_text
-from ..._base.process import Completed, ask
+from ..._base.process import Completed, query
 from ..._facts.package_query import Package
 from .manager import Manager
 from .repository import Repository, RepositoryFile, has_credentials
@@ -58,15 +58,15 @@ class Apt(Manager):
         return ["--config-file", str(path), *self._source_options]
 
     def _settings(self) -> list[str]:
-        context = self.session.context
+        call = self.session.call
         settings = {"Acquire::Retries": "3", "Dpkg::Use-Pty": "false", "APT::Install-Recommends": "false"}
         settings["APT::Cmd::Pattern-Only"] = "true"  # Or a name with a dot or a plus is read as an expression.
         proxy = (self.session.params.get("proxy") or {}).get("url")
         if proxy:
             settings.update({"Acquire::http::Proxy": proxy, "Acquire::https::Proxy": proxy})
-        if context.get("ca"):
+        if call.get("ca"):
             settings["Acquire::https::CaInfo"] = self.session.env["SSL_CERT_FILE"]
-        if context.get("ca") or "supplies" in context:
+        if call.get("ca") or "bundled" in call:
             settings["APT::Sandbox::User"] = "root"  # apt's own user cannot read our folders.
         lines = [f'{name} "{value}";' for name, value in settings.items()]
         return [*lines, 'Dpkg::Options { "--force-confdef"; "--force-confold"; "--force-remove-reinstreq"; };']
@@ -96,7 +96,7 @@ class Apt(Manager):
 
     def _mending(self, packages: Sequence[Package], leaving: Sequence[str]) -> list[str]:
         """The arguments for `packages`, and for any that dpkg left half unpacked, which apt takes for installed."""
-        listing = ask(["dpkg-query", "-W", "-f", r"${db:Status-Abbrev}\t${Package}\t${Version}\n"]).output
+        listing = query(["dpkg-query", "-W", "-f", r"${db:Status-Abbrev}\t${Package}\t${Version}\n"]).output
         unfinished = re.findall(r"^(.(?:[HUF][ R]|.R))\t(\S+)\t(\S*)$", listing, re.M)
         torn = {name: version for state, name, version in unfinished if state[1:] not in ("U ", "F ")}
         if not torn:

@@ -41,7 +41,7 @@ class Dnf(Manager):
     def dnf(self, arguments: Sequence[str], doing: str, check: bool = True) -> Completed:
         """Any dnf command, such as `module enable`, with the stack's network settings."""
         settings = ["exit_on_lock=True", "install_weak_deps=False", "clean_requirements_on_remove=False"]
-        if self.session.context.get("ca"):
+        if self.session.call.get("ca"):
             settings.append(f"sslcacert={self.session.env['SSL_CERT_FILE']}")
         options = [*self._options, *(f"--setopt={setting}" for setting in settings), *self._source_options]
         answer = [] if "--assumeno" in arguments else ["--assumeyes"]

@@ -10,6 +10,7 @@ from typing import Mapping, Sequence
 
 from ..._base.errors import StackError
 from ..._base.files import sha256_file, write_text
+from ..._facts.host import OperatingSystem
 from ..._facts.package_query import Package
 from ..._runtime.session import Session
 from .apt import DEBIAN_ARCHES, Apt
@@ -18,12 +19,18 @@ from .dnf import Dnf
 _PATH_OF_KEY = re.compile(r"(?i)(signed-by[=:] *|file://)(?=/)")
 
 
+class System(OperatingSystem):
+    arch: str
+    glibc: str | None
+    conda: str | None
+
+
 class AptFetcher(Apt):
     """Signatures are checked here, against the host's own keys."""
 
     programs = ("apt-get", "dpkg-deb")
 
-    def __init__(self, session: Session, root: Path, folder: Path, host: Mapping[str, str]) -> None:
+    def __init__(self, session: Session, root: Path, folder: Path, host: System) -> None:
         super().__init__(session, root)
         self._folder, self._arch = folder, DEBIAN_ARCHES.get(host["arch"], host["arch"])
         self._status = root / "var/lib/dpkg/status"
@@ -67,9 +74,9 @@ class DnfFetcher(Dnf):
 
     programs = ("dnf", "createrepo_c")
 
-    def __init__(self, session: Session, root: Path, folder: Path, host: Mapping[str, str]) -> None:
+    def __init__(self, session: Session, root: Path, folder: Path, host: System) -> None:
         super().__init__(session, root)
-        self._folder, release = folder, host["version"].partition(".")[0]
+        self._folder, release = folder, (host["version"] or "").partition(".")[0]
         self._options = [f"--installroot={root}", f"--releasever={release}", f"--forcearch={host['arch']}"]
         self._options += ["--noplugins", f"--setopt=reposdir={root}/etc/yum.repos.d"]
 
@@ -82,9 +89,7 @@ class DnfFetcher(Dnf):
         self.run(["createrepo_c", "--general-compress-type=gz", self._folder], "Listing the packages")
 
 
-def fetcher(
-    session: Session, scratch: Path, host: Mapping[str, str], files: Mapping[str, str]
-) -> AptFetcher | DnfFetcher:
+def fetcher(session: Session, scratch: Path, host: System, files: Mapping[str, str]) -> AptFetcher | DnfFetcher:
     """Fetches into `scratch/packages`. `files` are the host's `Manager.configuration`."""
     kind = DnfFetcher if host["package_manager"] == "dnf" else AptFetcher
     lacking = [program for program in kind.programs if not session.which(program)]

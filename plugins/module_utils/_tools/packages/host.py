@@ -22,6 +22,6 @@ def package_manager(session: Session) -> Manager:
 
 
 def install_needed(session: Session) -> None:
-    """Installs the packages that the step's resolver found missing, with `_packages.bring`."""
-    if session.data.get("system_packages"):
-        package_manager(session).install(map(Package.parse, session.data["system_packages"]))
+    """Installs the packages that the step's resolver found missing, with `system_packages.bring`."""
+    if session.call.get("system_packages"):
+        package_manager(session).install(map(Package.parse, session.call["system_packages"]))

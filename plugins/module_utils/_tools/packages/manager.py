@@ -100,8 +100,8 @@ class Manager(ABC):
         if self._refreshed:
             return
         self._refreshed = True
-        if "supplies" in self.session.context:
-            bundled = self.session.context["supplies"].get("system")
+        if "bundled" in self.session.call:
+            bundled = self.session.call["bundled"].get("system")
             self._source_options = self._use_sources(self._staged(self._local_source(Path(bundled)) if bundled else {}))
             self._update()
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Mapping, NamedTuple, Sequence
+from typing import Mapping, NamedTuple, Sequence, TypedDict
 from urllib.parse import unquote
 
 from ..._base.redact import redact_text
@@ -28,6 +28,15 @@ class Repository(NamedTuple):
         if not parts or re.search(r"\s", unquote(parts[2] + parts[3])):
             return self.url, "", ""
         return parts[1] + parts[4], unquote(parts[2]), unquote(parts[3])
+
+
+class RepositoryDict(TypedDict, total=False):
+    name: str
+    url: str
+    suite: str
+    components: Sequence[str]
+    priority: int | None
+    settings: Mapping[str, object]
 
 
 class RepositoryFile(NamedTuple):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from ....module_utils._base.errors import StackError
 from ....module_utils._base.versions import fields
+from ....module_utils._components.driver.setup import Setup
 from ..._planning.context import Context
 
 # Where DKMS keeps the key that it signs with: the certificate, then the secret key.
@@ -34,7 +34,7 @@ def enrolled_key(context: Context) -> tuple[str, str] | None:
     return next((pair for pair in SIGNING_KEYS if "already enrolled" in answers[pair[0]]["output"]), None)
 
 
-def problems(setup: Mapping[str, Any], context: Context) -> Iterator[StackError]:
+def problems(setup: Setup, context: Context) -> Iterator[StackError]:
     if setup["vendor"] == "nvidia":
         yield from _generations(setup, context)
     if context.facts["driver_status"]["secure_boot"] and not setup["signing_key"]:
@@ -46,7 +46,7 @@ def problems(setup: Mapping[str, Any], context: Context) -> Iterator[StackError]
         )
 
 
-def _generations(setup: Mapping[str, Any], context: Context) -> Iterator[StackError]:
+def _generations(setup: Setup, context: Context) -> Iterator[StackError]:
     branch = fields(setup["version"])[0]
     for capability, name in _capabilities(context).items():
         last = next((last for below, last in _LAST_BRANCHES.items() if capability < below), branch)
@@ -61,5 +61,5 @@ def _generations(setup: Mapping[str, Any], context: Context) -> Iterator[StackEr
 
 
 def _capabilities(context: Context) -> dict[int, str]:
-    gpus = (gpu for gpu in context.facts["gpus"] if gpu["vendor"] == "nvidia" and gpu["arch"])
-    return {fields(gpu["arch"].removeprefix("sm_"))[0]: gpu["name"] for gpu in gpus}
+    gpus = (gpu for gpu in context.facts["gpus"] if gpu["vendor"] == "nvidia")
+    return {fields(gpu["arch"].removeprefix("sm_"))[0]: gpu["name"] or "GPU" for gpu in gpus if gpu["arch"]}

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....module_utils._base.errors import StackError
+from ....module_utils._base.options import Args
 from ....module_utils._base.versions import fields, satisfies
 from ....module_utils._components.driver.package_set import FAMILIES, members
+from ....module_utils._components.driver.setup import Setup
 from ....module_utils._facts import driver_status
+from ....module_utils._facts.driver_status import DriverRecord, DriverStatus
+from ....module_utils._operations.probe import Facts
 from ..._planning import system_packages
 from ..._planning.context import Context
-from ..._planning.steps import Args
 from . import rules
 
 _FIRST_NVIDIA_BRANCH = 300
@@ -27,10 +29,10 @@ class _Found(NamedTuple):
     """Someone else installed it."""
 
 
-def settle(args: Args, context: Context) -> dict[str, Any]:
-    """The module's `session.data`, but for where the packages come from."""
+def setup_of(args: Args, context: Context) -> Setup:
+    """The module's payload, but for where the packages come from."""
     facts, status = context.facts, context.facts["driver_status"]
-    record = status["record"] if status["record"].get("version") else {}
+    record = status["record"] if status["record"].get("version") else DriverRecord()
     declared = _declared_version(args, record.get("version") or status["nvidia"]["installed"])
     vendor = "amd" if declared and fields(declared)[0] < _FIRST_NVIDIA_BRANCH else "nvidia"
     found = _find(vendor, record, context)
@@ -50,7 +52,7 @@ def settle(args: Args, context: Context) -> dict[str, Any]:
     return {
         "vendor": vendor,
         "version": version,
-        "method": found.method if adopted else args["method"],
+        "method": found.method if adopted and found.method else args["method"],
         "modules": modules,
         "origin": args["origin"],
         "before": found.version,
@@ -83,7 +85,7 @@ def _declared_version(args: Args, installed: str | None) -> str:
     return version or ""
 
 
-def _find(vendor: str, record: Mapping[str, Any], context: Context) -> _Found:
+def _find(vendor: str, record: DriverRecord, context: Context) -> _Found:
     nvidia = context.facts["driver_status"]["nvidia"]
     version = nvidia["installed"] if vendor == "nvidia" else record.get("version")
     packages = members(vendor, version, system_packages.installed(context, FAMILIES[vendor], partly=True))
@@ -109,7 +111,7 @@ def _require_runfile(vendor: str, version: str) -> None:
         raise StackError("bad-value", "The method runfile needs an exact version.", 'Give one, such as "560.35.05".')
 
 
-def _companions(args: Args, facts: Mapping[str, Any], nvidia: bool) -> dict[str, Any]:
+def _companions(args: Args, facts: Facts, nvidia: bool) -> Setup:
     fabric_manager = facts["nvswitches"] > 0 if args["fabric_manager"] is None else args["fabric_manager"]
     runtimes = sorted(args["container_runtimes"] or []) if nvidia else []
     return {
@@ -120,7 +122,7 @@ def _companions(args: Args, facts: Mapping[str, Any], nvidia: bool) -> dict[str,
     }
 
 
-def _reboot(args: Args, status: Mapping[str, Any]) -> dict[str, Any]:
+def _reboot(args: Args, status: DriverStatus) -> Setup:
     """The boot id also gives away a controller that reaches its own machine by SSH."""
     if status["boot_id"] == driver_status.boot_id():
         return {"may_reboot": False, "reboot_advice": "This is the controller's own machine, so reboot it yourself."}

@@ -3,51 +3,56 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from ....module_utils._base.errors import StackError
+from ....module_utils._base.options import Args
 from ....module_utils._base.versions import fields
 from ....module_utils._components.driver.package_set import apt_pin, headers
+from ....module_utils._components.driver.setup import Setup
+from ....module_utils._facts.host import OperatingSystem
 from ....module_utils._facts.package_query import Package
-from ....module_utils._runtime.artifacts import Artifact
 from ....module_utils._tools.packages.apt import DEBIAN_ARCHES
+from ....module_utils._tools.packages.repository import RepositoryDict
 from ..._planning.context import Context
-from ..._planning.steps import Args
+from ..._planning.steps import Downloads
 
 _CONTAINER_TOOLKIT = "nvidia-container-toolkit"
 
 
-def sources(setup: Mapping[str, Any], args: Args, context: Context) -> dict[str, Any]:
-    """`packages` (at the driver's version), `unpinned`, `tools`, `headers`, `repositories` and `artifacts`."""
+def add_to(setup: Setup, args: Args, context: Context) -> Downloads:
+    """Fills in the setup's packages and repositories."""
     catalog, manager = context.catalog.document("drivers"), context.facts["os"]["package_manager"]
-    names = _names(setup["version"], context)
+    names, downloads = _names(setup["version"], context), Downloads()
     installs = not setup["adopted"]
     parts = [setup["modules"], "persistence"] if installs and setup["method"] == "package" else []
-    parts += ["fabric_manager"] * setup["fabric_manager"]
-    found: dict[str, Any] = {"packages": [], "unpinned": [], "repositories": [], "artifacts": {}}
+    parts += ["fabric_manager"] if setup["fabric_manager"] else []
+    setup["packages"], setup["unpinned"] = [], []
     if parts:
         entry = _entry(catalog, setup, args, context)
-        _add_packages(found, entry, parts, setup, args, names)
+        _add_packages(setup, entry, parts, args, names)
         entry = {**entry, **{name: args[f"repository_{name}"] for name in ("url", "key") if args[f"repository_{name}"]}}
-        _add_repository(found, "nvidia" if setup["vendor"] == "nvidia" else "amdgpu", entry, args, names, context)
+        _add_repository(downloads, "nvidia" if setup["vendor"] == "nvidia" else "amdgpu", entry, args, names, context)
     if setup["container_toolkit"]:
-        found["unpinned"].append(_CONTAINER_TOOLKIT)
+        setup["unpinned"].append(_CONTAINER_TOOLKIT)
         entry = catalog.get(f"nvidia/container-toolkit/{manager}", {})
-        _add_repository(found, _CONTAINER_TOOLKIT, entry, args, names, context)
+        _add_repository(downloads, _CONTAINER_TOOLKIT, entry, args, names, context)
     if installs and setup["method"] == "runfile":
-        url = catalog["nvidia/runfile"]["url"].format(**names)
-        found["artifacts"]["runfile"] = context.artifact(args, {"url": url})
-    found["tools"] = ["dkms", "gcc", "make"] if setup["method"] == "runfile" else ["dkms"]
-    found["headers"] = headers(manager, setup["kernel"])
-    found["system_packages"] = _for_a_bundle(found, setup)
-    found["apt_pin"] = apt_pin(setup["version"], passing=True) if setup["vendor"] == "nvidia" else None
-    return found
+        runfile = context.artifact(args, {"url": catalog["nvidia/runfile"]["url"].format(**names)})
+        assert runfile
+        downloads.artifacts["runfile"] = runfile
+    setup["tools"] = ["dkms", "gcc", "make"] if setup["method"] == "runfile" else ["dkms"]
+    setup["headers"] = headers(manager, setup["kernel"])
+    setup["repositories"] = list(downloads.repositories.values())
+    downloads.system_packages = _for_a_bundle(setup)
+    downloads.apt_pin = apt_pin(setup["version"], passing=True) if setup["vendor"] == "nvidia" else None
+    return downloads
 
 
-def _for_a_bundle(found: Mapping[str, Any], setup: Mapping[str, Any]) -> list[str]:
+def _for_a_bundle(setup: Setup) -> list[str]:
     version = setup["version"] if len(fields(setup["version"])) > 1 else f"{setup['version']}.*"
-    pinned = [f"{name}={version}" if setup["vendor"] == "nvidia" else name for name in found["packages"]]
-    return [*pinned, *found["unpinned"], *([] if setup["adopted"] else [found["headers"], *found["tools"]])]
+    pinned = [f"{name}={version}" if setup["vendor"] == "nvidia" else name for name in setup["packages"]]
+    return [*pinned, *setup["unpinned"], *([] if setup["adopted"] else [setup["headers"], *setup["tools"]])]
 
 
 def _names(version: str, context: Context) -> dict[str, str]:
@@ -64,15 +69,15 @@ def _names(version: str, context: Context) -> dict[str, str]:
     }
 
 
-def _systems(system: Mapping[str, Any]) -> list[str]:
+def _systems(system: OperatingSystem) -> list[str]:
     """The catalog's names for a system, the most exact first."""
     release = system["version"] or ""
     if system["id"] in ("rhel", "rocky", "almalinux", "ol", "centos"):
         return [f"rhel{release.partition('.')[0]}", "rhel"]
-    return [f"{system['id']}{release}", system["id"]]
+    return [f"{system['id']}{release}", system["id"] or ""]
 
 
-def _entry(catalog: Mapping[str, Any], setup: Mapping[str, Any], args: Args, context: Context) -> Mapping[str, Any]:
+def _entry(catalog: Args, setup: Setup, args: Args, context: Context) -> Args:
     system, stem = context.facts["os"], f"{setup['vendor']}/{setup['origin']}/"
     entry = next((catalog[stem + name] for name in _systems(system) if stem + name in catalog), None)
     if entry is None and args["packages"]:
@@ -88,21 +93,14 @@ def _entry(catalog: Mapping[str, Any], setup: Mapping[str, Any], args: Args, con
     return entry
 
 
-def _add_packages(
-    found: dict[str, Any],
-    entry: Mapping[str, Any],
-    parts: list[str],
-    setup: Mapping[str, Any],
-    args: Args,
-    names: Mapping[str, str],
-) -> None:
+def _add_packages(setup: Setup, entry: Args, parts: list[str], args: Args, names: Mapping[str, str]) -> None:
     chosen = [each for each in entry["sets"] if (each["since"],) <= fields(setup["version"])][-1]
     for part in parts:
         listed = args["packages"] if part == setup["modules"] and args["packages"] else chosen.get(part)
         if part == "persistence":
-            found["unpinned"] += (listed or []) if setup["persistence"] else []
+            setup["unpinned"] += (listed or []) if setup["persistence"] else []
         elif listed:
-            found["packages"] += [_package_name(_filled(name, names)) for name in listed]
+            setup["packages"] += [_package_name(_filled(name, names)) for name in listed]
         elif not args["packages"]:
             raise StackError(
                 "driver-not-installable",
@@ -112,7 +110,7 @@ def _add_packages(
 
 
 def _add_repository(
-    found: dict[str, Any], name: str, entry: Mapping[str, Any], args: Args, names: Mapping[str, str], context: Context
+    downloads: Downloads, name: str, entry: Args, args: Args, names: Mapping[str, str], context: Context
 ) -> None:
     if not (args["add_repository"] and entry.get("url")):
         return
@@ -121,11 +119,9 @@ def _add_repository(
         raise StackError("bad-value", message, "Give repository_key, a URL or a file.")
 
     repository = {"name": name, "url": _filled(entry["url"], names), "suite": _filled(entry.get("suite", "/"), names)}
-    found["repositories"].append(
-        {**repository, **{key: entry[key] for key in ("components", "settings") if key in entry}}
-    )
-    key: Artifact = context.locate(_filled(entry["key"], names), None, args["remote_src"])
-    found["artifacts"][f"{name}-key"] = key
+    repository.update({key: entry[key] for key in ("components", "settings") if key in entry})
+    downloads.repositories[f"{name}-key"] = cast(RepositoryDict, repository)
+    downloads.artifacts[f"{name}-key"] = context.locate(_filled(entry["key"], names), None, args["remote_src"])
 
 
 def _filled(text: str, names: Mapping[str, str]) -> str:

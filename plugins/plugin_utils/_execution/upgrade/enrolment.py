@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from ....module_utils._base.errors import StackError
+from ....module_utils._base.options import Args
+from ....module_utils._components.driver.setup import Setup
+from ....module_utils._runtime.call import Result
+from ..._components.registry import components
 from ..._config.inputs import Problems, plain
-from ..._planning.planner import Plan
-from ..._planning.steps import Args
+from ..._planning.planner import Plan, Planner
 from .. import summary
 from ..action import StackAction
-from . import schedulers
-from . import waves as _waves
+from . import schedulers, waves
 from .rollout import REGISTERED, Progress, on_host, runner, scheduler_for
 
 ORDER = "_gpufleet_order"
 
 
-def enrol(action: StackAction, args: Args) -> dict[str, Any]:
+def enrol(action: StackAction, args: Args) -> Result:
     """Runs with `gpufleet_activate: false`, as staging will, and plans as if that were true, as the switch will."""
     declaration = action.declaration
     problems = list(_bad_settings(action, args))
@@ -29,48 +30,51 @@ def enrol(action: StackAction, args: Args) -> dict[str, Any]:
         raise Problems(problems)
     assert action.facts
     changes = summary.changes(plan, action.facts)
-    found = on_host(action, args, "enrol", pending=bool(changes))
+    found = on_host(action, args, {"do": "enrol", "pending": bool(changes)})
     pending = bool(changes) or found["unfinished"]
     scheduler = _find_scheduler(action, args, found["kubelet"]) if pending else None
     return {
         "changed": bool(changes) and action._task.check_mode,
         "changes": changes if action._task.check_mode else [],
         "pending": pending,
-        "enrolled": {
-            **{name: found[name] for name in ("unfinished", "prefix_key", "sharers", "sharers_file")},
-            "pending": pending,
-            "changes_prefix": any(change["component"] != "driver" for change in changes),
-        },
+        "enrolled": waves.Enrolled(
+            pending=pending,
+            unfinished=found["unfinished"],
+            changes_prefix=any(change["component"] != "driver" for change in changes),
+            identities=action.facts["prefix"]["identities"],
+            sharers=found["sharers"],
+            sharers_file=found["sharers_file"],
+        ),
         "progress": vars(Progress(scheduler=scheduler.name, node=scheduler.node) if scheduler else Progress()),
     }
 
 
-def order(action: StackAction, args: Args) -> dict[str, Any]:
+def order(action: StackAction, args: Args) -> Result:
     """Runs once, over the hosts that have come through staging."""
     hostvars, inventory = action.task_vars["hostvars"], set(action.task_vars["groups"]["all"])
     enrolled = {
         str(name): plain(hostvars[name][REGISTERED]["enrolled"]) for name in action.task_vars["ansible_play_hosts"]
     }
     groups, refused = [], {}
-    for group in _waves.groups(enrolled):
-        absent = _waves.absent_sharers(group, enrolled, inventory)
+    for group in waves.groups(enrolled):
+        absent = waves.absent_sharers(group, enrolled, inventory)
         if absent:
             refused.update(dict.fromkeys(group, _sharers_absent(absent, enrolled[group[0]]).to_dict()))
         else:
             groups.append(group)
     canary = args["upgrade_canary"]
-    waves = _waves.arrange(groups, canary, _waves.batch_size(args["upgrade_batch"], len(enrolled)))
+    arranged = waves.arrange(groups, canary, waves.batch_size(args["upgrade_batch"], len(enrolled)))
     return {
         "changed": False,
-        "waves": waves,
+        "waves": arranged,
         "groups": groups,
         "refused": refused,
-        "canaries": waves[0] if canary and waves else [],
+        "canaries": arranged[0] if canary and arranged else [],
         "max_failures": args["upgrade_max_failures"],
     }
 
 
-def _sharers_absent(absent: list[str], host: Mapping[str, Any]) -> StackError:
+def _sharers_absent(absent: list[str], host: waves.Enrolled) -> StackError:
     return StackError(
         "sharer-absent",
         f"{', '.join(absent)} shares this host's prefix, and cannot be drained: it failed, or is outside --limit.",
@@ -79,12 +83,12 @@ def _sharers_absent(absent: list[str], host: Mapping[str, Any]) -> StackError:
 
 
 def _bad_settings(action: StackAction, args: Args) -> Iterator[StackError]:
-    _waves.batch_size(args["upgrade_batch"], 1)
+    waves.batch_size(args["upgrade_batch"], 1)
     for name in ("upgrade_canary", "upgrade_max_failures", "upgrade_drain_timeout"):
         if args[name] < 0:
             yield StackError("bad-value", f"gpufleet_{name} is negative.", "Correct it.")
-    forced = [request.where for request in action.declaration.requests() if request.args.get("activate")]
-    action.declaration.problems.clear()  # The plan finds them again.
+    requests = Planner(action.declaration, components()).requests()  # The plan reports what cannot be read.
+    forced = [request.where for request in requests if request.args.get("activate")]
     if forced:
         where = "gpufleet_activate" if action.declaration.settings["activate"] else f"activate in {forced[0]}"
         message = f"{where} is true, which would switch versions before the host is drained."
@@ -93,9 +97,9 @@ def _bad_settings(action: StackAction, args: Args) -> Iterator[StackError]:
 
 def _forbidden_reboot(plan: Plan) -> Iterator[StackError]:
     for step in plan.steps:
-        if step.foreseen.get("reboot_needed") and not step.data["may_reboot"]:
+        if step.predicted.get("reboot_needed") and not step.payload_as(Setup)["may_reboot"]:
             message = "This host's GPUs would be unusable until a reboot, which gpufleet may not do."
-            yield StackError("reboot-needed", message, step.data["reboot_advice"])
+            yield StackError("reboot-needed", message, step.payload_as(Setup)["reboot_advice"])
 
 
 def _find_scheduler(action: StackAction, args: Args, kubelet: bool) -> schedulers.Scheduler:

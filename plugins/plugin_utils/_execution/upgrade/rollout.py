@@ -5,22 +5,30 @@ from __future__ import annotations
 import os
 import shlex
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
+from typing import cast
 
 from ansible.errors import AnsibleConnectionFailure
 
 from ....module_utils._base.errors import StackError, from_os_error
-from ....module_utils._base.process import Completed, ask
-from ....module_utils._operations import verify as _verify
+from ....module_utils._base.options import Args
+from ....module_utils._base.process import Completed, query
+from ....module_utils._operations import upgrade
+from ....module_utils._operations.verify import OPTIONS as VERIFY_OPTIONS
+from ....module_utils._runtime.call import Call
+from ....module_utils._state.wanted import ChangeDict, Wanted
 from ..._components.driver.resolver import GpuDriver
 from ..._config.inputs import Problems, plain
-from ..._planning.steps import Args, Request, Step
-from ..action import StackAction
+from ..._planning.planner import Plan
+from ..._planning.resolver import Request
+from ..._planning.steps import Step
+from ..._transport.host import Reply
+from ..action import Applied, StackAction
+from ..results import Failure
 from ..rollback import roll_back
-from ..verification import verify
+from ..verification import verify_stack
 from . import schedulers
 
 REGISTERED = "_gpufleet_rollout"
@@ -37,23 +45,16 @@ class Progress:
     scheduler: str = "none"
     node: str = ""
     runs: list[str] = field(default_factory=list)
-    driver: dict[str, Any] | None = None
+    driver: Args | None = None
     """The options that bring back the driver from before."""
     driver_changed: bool = False
     passed_over: bool = False
     """The rollout stopped before this host, which does not count as a failure of its own."""
-    failure: dict[str, Any] | None = None
+    failure: Failure | None = None
     """What `report` will fail with. Failing at once would have Ansible end the play when a whole wave has failed."""
 
 
-class Failed(Exception):
-    """Carries the failed result of a piece of work."""
-
-    def __init__(self, result: Mapping[str, Any]) -> None:
-        self.result = {name: result.get(name) for name in ("msg", "problems", "diagnosis", "log")}
-
-
-def progress_in(variables: Mapping[str, Any]) -> Progress:
+def progress_in(variables: Args) -> Progress:
     return Progress(**plain(variables[REGISTERED]["progress"]))
 
 
@@ -69,21 +70,15 @@ def runner(action: StackAction, args: Args, on_host: bool) -> schedulers.Run:
         if on_host:
             return action.host.command(shlex.join(command))
         seconds = _KUBECTL_SECONDS + (args["upgrade_drain_timeout"] if argv[1] == "drain" else 0)
-        return ask([os.path.expanduser(command[0]), *command[1:]], timeout=seconds)
+        return query([os.path.expanduser(command[0]), *command[1:]], timeout=seconds)
 
     return run
 
 
-def on_host(action: StackAction, args: Args, do: str, **data: Any) -> dict[str, Any]:
-    context = {
-        "title": "upgrade",
-        "phase": [do, action.host.name],
-        "data": {"do": do, "host": action.host.name, **data},
-    }
-    result = action.host.work("stack_upgrade", args, context)
-    if "error" in result:
-        raise Failed(action.failure([StackError(**result["error"])], result.get("log"), result["excerpt"]))
-    return result
+def on_host(action: StackAction, args: Args, payload: upgrade.Payload) -> Reply:
+    name = action.host.name
+    call: Call = {"title": "upgrade", "phase": [payload["do"], name], "payload": {**payload, "host": name}}
+    return action.host.work("stack_upgrade", args, call)
 
 
 def _moves(step: Step) -> bool:
@@ -95,7 +90,7 @@ class Rollout:
         """`together` are the hosts that share this one's prefix, itself included."""
         self._action, self._args, self._together = action, args, together
         self.progress = progress_in(action.task_vars)
-        self.changes: list[dict[str, Any]] = []
+        self.changes: list[ChangeDict] = []
         self._scheduler = scheduler_for(
             action, args, self.progress.scheduler, self.progress.node, _SCHEDULER_MAY_BE_AWAY_SECONDS
         )
@@ -104,8 +99,6 @@ class Rollout:
         """Runs a phase, and notes its failure after any earlier one."""
         try:
             phase()
-        except Failed as failed:
-            self._fail(failed.result)
         except StackError as error:
             self.fail(error)
         except Problems as problems:
@@ -116,17 +109,17 @@ class Rollout:
             self.fail(StackError("unreachable", f"The host stopped answering: {error}", "Run again once it does."))
 
     def fail(self, *errors: StackError) -> None:
-        self._fail(Failed(self._action.failure(list(errors))).result)
+        self._fail(self._action.failure(errors))
 
     def drain(self) -> None:
-        journal = on_host(self._action, self._args, "begin")
+        journal = on_host(self._action, self._args, {"do": "begin"})
         progress, seconds = self.progress, self._args["upgrade_drain_timeout"]
         progress.runs, progress.driver = journal["runs"], journal["driver"]
         progress.stage = "draining"
         deadline = time.monotonic() + seconds
         self._scheduler.drain()
         self._scheduler.wait(seconds, self._action.host.progress)
-        on_host(self._action, self._args, "wait", seconds=max(0, round(deadline - time.monotonic())))
+        on_host(self._action, self._args, {"do": "wait", "seconds": max(0, round(deadline - time.monotonic()))})
         progress.stage = "drained"
 
     def switch(self) -> None:
@@ -137,13 +130,13 @@ class Rollout:
         if plan.problems:
             raise Problems(plan.problems)
         self.progress.driver_changed = any(step.component == "driver" and _moves(step) for step in plan.steps)
-        outcome = self._keep(self._action.apply(plan.steps))
-        waiting = [name for name, step in outcome["steps"].items() if step.get("active") is False]
+        applied = self._apply(plan, plan.steps)
+        waiting = [name for name, step in applied.steps.items() if step.get("active") is False]
         if waiting:
             message = f"A process took a GPU after the drain, so {', '.join(waiting)} could not be switched."
             raise StackError("gpu-busy", message, "Keep new work away from the host, and run again.")
-        self._verify([vars(step.wanted) for step in plan.steps if step.wanted])
-        self.progress.stage = "switched"
+        if self._passes_checks([step.wanted for step in plan.steps if step.wanted]):
+            self.progress.stage = "switched"
 
     def roll_back(self) -> None:
         progress = self.progress
@@ -152,12 +145,12 @@ class Rollout:
         progress.stage = "stuck"
         if progress.driver and self._action.declaration.value("driver") is not None:
             self._install_driver(progress.driver)
-        self._keep(roll_back(self._action, runs=progress.runs))
+        self.changes += roll_back(self._action, {"runs": progress.runs})["changes"]
         if progress.driver_changed and not progress.driver:
             message = "gpufleet did not install the driver that was there before, if any, so it cannot bring it back."
             raise StackError("rollback-impossible", message, "Declare a driver that works.")
-        self._verify([])
-        progress.stage = "rolled back"
+        if self._passes_checks([]):
+            progress.stage = "rolled back"
 
     def resume(self) -> None:
         progress, stage = self.progress, self.progress.stage
@@ -171,31 +164,35 @@ class Rollout:
             return
         theirs = self._scheduler.resume()
         if theirs:
-            self._action.warn(f"{progress.node} stays drained, since someone else drained it: {theirs}")
+            self._action.host.warn(f"{progress.node} stays drained, since someone else drained it: {theirs}")
         progress.stage = stage
-        on_host(self._action, self._args, "finish")
+        on_host(self._action, self._args, {"do": "finish"})
 
-    def _install_driver(self, options: Mapping[str, Any]) -> None:
+    def _install_driver(self, options: Args) -> None:
         action = self._action
         args = {**action.declaration.value("driver"), **options, "state": "present"}
         request = Request(GpuDriver(), args, "gpufleet_driver", "driver")
-        plan = action.plan(action.declaration.add([], request), action.declaration.settings)
+        plan = action.plan(action.planner.add([], request), action.declaration.settings)
         if plan.problems:
             raise Problems(plan.problems)
-        self._keep(action.apply(step for step in plan.steps if step.request is request))
+        self._apply(plan, [step for step in plan.steps if step.role == "driver"])
 
-    def _verify(self, declared: list[dict[str, Any]]) -> None:
+    def _apply(self, plan: Plan, steps: Sequence[Step]) -> Applied:
+        applied = self._action.apply(plan, steps)
+        self.changes += applied.changes
+        if applied.error:
+            raise applied.error
+        return applied
+
+    def _passes_checks(self, declared: Sequence[Wanted]) -> bool:
         action = self._action
-        args = action.read(_verify.OPTIONS, {"deep": action.declaration.settings["verify_deep"]})
-        self._keep(verify(action, "stack_verify", args, declared=declared, declared_only=False))
-        if self._args["upgrade_check"]:
-            on_host(action, self._args, "check")
-
-    def _keep(self, outcome: dict[str, Any]) -> dict[str, Any]:
-        self.changes += outcome.get("changes", [])
-        if outcome.get("failed"):
-            raise Failed(outcome)
-        return outcome
+        args = action.read(VERIFY_OPTIONS, {"deep": action.declaration.settings["verify_deep"]})
+        reply = verify_stack(action, args, declared, declared_only=False)
+        if reply.get("failed"):
+            self._fail(cast(Failure, {name: reply[name] for name in Failure.__annotations__}))
+        elif self._args["upgrade_check"]:
+            on_host(action, self._args, {"do": "check"})
+        return not reply.get("failed")
 
     def _sharer_failed(self) -> bool:
         hostvars = self._action.task_vars["hostvars"]
@@ -206,7 +203,7 @@ class Rollout:
             self.fail(StackError("sharer-failed", message, "Put that right, and run again."))
         return bool(failed)
 
-    def _fail(self, result: dict[str, Any]) -> None:
+    def _fail(self, result: Failure) -> None:
         earlier = self.progress.failure
         if earlier:
             result = {

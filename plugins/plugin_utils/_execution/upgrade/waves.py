@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
 from ....module_utils._base.errors import StackError
 
 Wave = list[str]
+
+
+class Enrolled(TypedDict):
+    pending: bool
+    unfinished: bool
+    changes_prefix: bool
+    identities: list[str]
+    """Of its prefix."""
+    sharers: list[str]
+    sharers_file: str
 
 
 def batch_size(batch: str, hosts: int) -> int:
@@ -19,16 +29,19 @@ def batch_size(batch: str, hosts: int) -> int:
     return max(1, hosts * int(match[1]) // 100) if match[2] else int(match[1])
 
 
-def groups(enrolled: Mapping[str, Mapping[str, Any]]) -> list[Wave]:
+def groups(enrolled: Mapping[str, Enrolled]) -> list[Wave]:
     """The hosts that have work, by prefix. Those that an earlier run left out of service come first."""
+    first_with: dict[str, str] = {}
     by_prefix: dict[str, Wave] = {}
     for name, host in enrolled.items():
         if host["pending"]:
-            by_prefix.setdefault(host["prefix_key"], []).append(name)
+            first = next((first_with[each] for each in host["identities"] if each in first_with), name)
+            first_with.update(dict.fromkeys(host["identities"], first))
+            by_prefix.setdefault(first, []).append(name)
     return sorted(by_prefix.values(), key=lambda group: not any(enrolled[name]["unfinished"] for name in group))
 
 
-def absent_sharers(group: Wave, enrolled: Mapping[str, Mapping[str, Any]], inventory: Collection[str]) -> list[str]:
+def absent_sharers(group: Wave, enrolled: Mapping[str, Enrolled], inventory: Collection[str]) -> list[str]:
     """Hosts that use this group's prefix and cannot be drained, since they failed or are outside --limit."""
     if not any(enrolled[name]["changes_prefix"] for name in group):
         return []

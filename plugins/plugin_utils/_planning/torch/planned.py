@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....module_utils._base.versions import satisfies, series
 from ....module_utils._facts import torch_builds
 from ....module_utils._facts.torch_builds import TorchBuild
-from .. import cuda_rules
+from ....module_utils._operations.probe import PythonFacts
+from .. import cuda_rules, pip_outcomes
 from ..context import Context
-from ..resolving import outcomes as _outcomes
 from . import published
 
 _PINNED = re.compile(
@@ -29,7 +29,7 @@ class Planned(NamedTuple):
 
 def of(context: Context, python: str | None = None) -> Planned | None:
     """In the interpreter that an option `python` names, or in the stack's. None without torch, or if nothing tells."""
-    outcomes = [each for each in _outcomes.of_host(context.facts).values() if each["environment"] == (python or "")]
+    outcomes = [each for each in pip_outcomes.of_host(context.facts).values() if each["environment"] == (python or "")]
     for outcome in reversed(outcomes):
         if outcome["problem"]:
             return None
@@ -48,14 +48,14 @@ def of(context: Context, python: str | None = None) -> Planned | None:
 
 def is_absent(context: Context, python: str | None) -> bool:
     """Whether it is certain that the steps so far leave that environment without torch."""
-    for step in (each for each in context.steps if each.change and (each.component == "pip" or "build" in each.data)):
+    for step in (each for each in context.steps if each.change and (each.component == "pip" or each.build)):
         outcome = (
-            _outcomes.of_host(context.facts).get(_outcomes.key(step.request.args)) if step.component == "pip" else None
+            pip_outcomes.of_host(context.facts).get(pip_outcomes.key(step.args)) if step.component == "pip" else None
         )
         if not outcome or outcome["problem"] or outcome["unchecked"] or "torch" in outcome["versions"]:
             return False
     described = _interpreter(context, python)
-    return not described or described.get("torch", "unknown") is None
+    return not described or described["torch"] is None
 
 
 def for_toolkit(context: Context) -> TorchBuild | None:
@@ -81,18 +81,18 @@ def _resolved(versions: Mapping[str, str], context: Context) -> TorchBuild | Non
     return TorchBuild(version, "cuda", release, stock=True) if release else None
 
 
-def _interpreter(context: Context, python: str | None) -> Mapping[str, Any] | None:
+def _interpreter(context: Context, python: str | None) -> PythonFacts | None:
     """None for a venv that is yet to be made."""
     declared = context.declaration.value("python")
     name = python or (declared.get("interpreter") if isinstance(declared, Mapping) else None)
     if name:
         return context.facts["interpreters"].get(str(name))
-    return None if context.will_replace("python") else context.facts.get("stack_python")
+    return None if context.will_replace("python") else context.facts["stack_python"]
 
 
 def _installed(context: Context, python: str | None) -> TorchBuild | None:
-    build = (_interpreter(context, python) or {}).get("torch_build")
-    return TorchBuild(**build) if build else None
+    described = _interpreter(context, python)
+    return TorchBuild(**described["torch_build"]) if described and described["torch_build"] else None
 
 
 def _declared(context: Context, python: str | None) -> str | None:

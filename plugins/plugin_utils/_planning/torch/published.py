@@ -36,8 +36,9 @@ def gpus_left_out(torch: TorchBuild, context: Context) -> list[str]:
             return arch.partition(":")[0] in held
         return bool(gpu_targets.best_match(arch, held) or (row["ptx"] and int(row["ptx"]) <= number))
 
-    own = (gpu for gpu in context.facts["gpus"] if gpu["vendor"] == KINDS[torch.kind].gpu_vendor and gpu["arch"])
-    return list(dict.fromkeys(f"{gpu['name'] or 'GPU'} ({gpu['arch']})" for gpu in own if not is_served(gpu["arch"])))
+    own = (gpu for gpu in context.facts["gpus"] if gpu["vendor"] == KINDS[torch.kind].gpu_vendor)
+    left_out = (gpu for gpu in own if gpu["arch"] and not is_served(gpu["arch"]))
+    return list(dict.fromkeys(f"{gpu['name'] or 'GPU'} ({gpu['arch']})" for gpu in left_out))
 
 
 def needed_driver(torch: TorchBuild, context: Context) -> str | None:

@@ -11,17 +11,17 @@ from ansible import constants
 
 from ....module_utils._base import archives
 from ....module_utils._base.errors import StackError
+from ....module_utils._base.options import Args
 from ....module_utils._base.versions import series
 from ....module_utils._build.build_files import BuildFiles
 from ....module_utils._build.spec import Spec
 from ....module_utils._build.torch_rules import mismatch
+from ....module_utils._components.python.install import Payload as PythonPayload
 from ....module_utils._facts.platforms.kinds import KINDS
 from ....module_utils._facts.torch_builds import CPU, TorchBuild
 from .. import cuda_rules, platforms
 from ..context import Context
-from ..steps import Args
-from . import planned as _planned
-from . import published
+from . import planned, published
 
 
 def of_host(torch: TorchBuild, context: Context) -> Iterator[StackError]:
@@ -47,11 +47,11 @@ def of_host(torch: TorchBuild, context: Context) -> Iterator[StackError]:
 
 def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     """What cannot be told from here is a warning. The build checks again, before it compiles."""
-    planned, expected = _planned.of(context, args.get("python")), spec.checks.get("device_code")
+    coming, expected = planned.of(context, args.get("python")), spec.checks.get("device_code")
     platform = platforms.of_build(spec, args, context)
-    if not (planned and platform) or spec.kind != "wheel" or spec.isolated or expected is False or spec.name == "torch":
+    if not (coming and platform) or spec.kind != "wheel" or spec.isolated or expected is False or spec.name == "torch":
         return
-    torch, asked = planned.build, bool(spec.gpu_targets or expected)
+    torch, asked = coming.build, bool(spec.gpu_targets or expected)
     error = mismatch(spec.name, torch, platform, published.advice(torch, platform.kind, context, platform))
     if not error or (torch.kind == CPU and not asked):
         return
@@ -62,17 +62,15 @@ def of_extension(spec: Spec, args: Args, context: Context) -> Iterator[StackErro
     if fitting:
         error = StackError(error.id, error.message, f"{error.remedy} Or set cuda_home: {fitting.home}, which fits.")
     is_extension = _compiles_kernels_for_torch(spec)
-    if is_extension and planned.is_certain:
+    if is_extension and coming.is_certain:
         yield error
     elif is_extension is not False:
-        doubt = (
-            "If it is a PyTorch extension with GPU code" if planned.is_certain else "If that is the torch that comes"
-        )
+        doubt = "If it is a PyTorch extension with GPU code" if coming.is_certain else "If that is the torch that comes"
         context.warn(f"{error.message} {doubt}, its build will stop. {error.remedy}")
 
 
 def of_missing_torch(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
-    if {"python": "torch"} in spec.needs and _planned.is_absent(context, args.get("python")):
+    if {"python": "torch"} in spec.needs and planned.is_absent(context, args.get("python")):
         message = f"{spec.name} is compiled against torch, and {args.get('python') or 'this stack'} has none."
         yield StackError("torch-missing-in-build", message, "Install torch there, as by adding it to gpufleet_pip.")
 
@@ -89,9 +87,8 @@ def warn_of_missing_targets(spec: Spec, context: Context) -> None:
 def of_python(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     """Distributions leave Python.h to a package of its own."""
     step = context.step("python")
-    stacks = (step and step.data.get("base")) or (
-        not context.will_replace("python") and context.facts.get("stack_python")
-    )
+    coming = step.payload_as(PythonPayload).get("base") if step else None
+    stacks = coming or (None if context.will_replace("python") else context.facts["stack_python"])
     python = context.facts["interpreters"].get(args["python"]) if args.get("python") else stacks
     brought = any(
         re.fullmatch(r"package:python[\d.]*-dev(el)?", name) for each in context.steps for name in each.provides

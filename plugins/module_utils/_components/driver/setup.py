@@ -1,0 +1,39 @@
+"""What the plan has settled about a host's driver. It is the payload of `gpu_driver`."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from ..._tools.packages.repository import RepositoryDict
+
+
+class Setup(TypedDict, total=False):
+    vendor: str
+    version: str
+    method: str
+    modules: str
+    origin: str
+    before: str | None
+    found_method: str | None
+    foreign: bool
+    """Someone else installed the driver that is there."""
+    adopted: bool
+    replaces: bool
+    kernel: str
+    other_kernel: bool
+    loadable: bool
+    signing_key: tuple[str, str] | None
+    stage_only: bool
+    persistence: bool
+    fabric_manager: bool
+    container_toolkit: bool
+    container_runtimes: list[str]
+    may_reboot: bool
+    reboot_advice: str
+    identity: str
+    packages: list[str]
+    """Those that carry the driver's version."""
+    unpinned: list[str]
+    tools: list[str]
+    headers: str
+    repositories: list[RepositoryDict]

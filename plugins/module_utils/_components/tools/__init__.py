@@ -1,0 +1,1 @@
+"""Build tools, such as CMake."""

@@ -1,0 +1,32 @@
+"""How much there is to download, where an index's pages do not say."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException
+
+from ....module_utils._net import http
+from ....module_utils._net.index import with_credentials
+from ....module_utils._net.pip_settings import local_path
+from .uv import Chosen
+
+_PARALLEL_REQUESTS = 8
+
+
+def total(files: Iterable[Chosen], indexes: Sequence[str], env: Mapping[str, str]) -> int:
+    """A file whose size cannot be found out counts as nothing."""
+
+    def size(file: Chosen) -> int:
+        path = local_path(file.url)
+        try:
+            if file.size or path:
+                return file.size or os.path.getsize(path or "")
+            with http.head(with_credentials(file.url, indexes, env), env) as response:
+                return int(response.headers["Content-Length"] or 0)
+        except (OSError, ValueError, HTTPException):
+            return 0
+
+    with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
+        return sum(pool.map(size, files))

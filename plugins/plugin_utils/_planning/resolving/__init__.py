@@ -1,1 +1,0 @@
-"""Resolves pip requirements with uv, as part of a plan."""

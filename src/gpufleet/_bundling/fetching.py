@@ -1,0 +1,25 @@
+"""What the fetchers of each kind of package have at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._collection import Artifact, File, HostSurvey, Spec, Store, SurveyedStep
+from .._porting.declared import Declared
+
+
+class Fetching:
+    def __init__(self, progress: Callable[[str], None]) -> None:
+        self.progress = progress
+        self.warnings: list[str] = []
+        self._projects: dict[tuple[str, str], Declared] = {}
+
+    def obtain(self, survey: HostSurvey, step: SurveyedStep, artifact: Artifact) -> File:
+        return Store(survey.settings["store"], survey.settings["ca"], self.progress).obtain(artifact, step.args)
+
+    def add_project(self, spec: Spec, project: Declared) -> None:
+        self._projects[spec.name, spec.source.location] = project
+
+    def declared_by(self, spec: Spec) -> Declared | None:
+        """None for a source that only the host has."""
+        return self._projects.get((spec.name, spec.source.location))

@@ -1,0 +1,161 @@
+# What this package takes from the collection. _collection.py imports each name when it is first used.
+
+from pathlib import Path
+from types import ModuleType
+
+from ansible_collections.gpufleet.stack.plugins.module_utils._base import archives, gpu_targets
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError, from_os_error
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import (
+    human_size,
+    link_or_copy,
+    read_text,
+    sha256_data,
+    sha256_file,
+    write_text,
+)
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.names import normal_name
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.options import Options
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import host_path
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import query
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact, redact_text
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields, series
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, placeholders, sources
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.sdists import REQUIREMENT
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import FORMAT, SourceCache
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec, without_credentials
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import interpreters, package_query, torch_builds
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.distributions import name_of
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.interpreters import find_conda
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.package_query import Package
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms import discovery
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.description import Platform
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.platforms.languages import CUDA
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.torch_builds import TorchBuild
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect import device_code
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.device_code import Verdict
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import Report, inspect
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.requirement import download_arguments, unavailable
+from ansible_collections.gpufleet.stack.plugins.module_utils._install.transaction import now
+from ansible_collections.gpufleet.stack.plugins.module_utils._net import index
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.download import DownloadCache, file_name
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.network import addresses, environment
+from ansible_collections.gpufleet.stack.plugins.module_utils._net.pip_settings import (
+    local_path,
+    main_index,
+    pip_settings,
+)
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime import current_platform
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import File, sibling
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.call import Artifact
+from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda, pip
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.fetching import System, fetcher
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.repository import Repository
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import bundle_file
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.bundle_file import PackageArchive
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.survey import HostSurvey, SurveyedStep
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._components.registry import components, resolver_of
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config import presets
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog, load_yaml
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog_files import BUILT_IN, read_csv
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import SETTINGS
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems, did_you_mean, read_options
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import Diagnosis, KnownFailures
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import blocks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.conda_source import to_lend
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.store import Store
+
+__all__ = [
+    "BUILT_IN",
+    "CUDA",
+    "FORMAT",
+    "REQUIREMENT",
+    "SETTINGS",
+    "Artifact",
+    "Catalog",
+    "Diagnosis",
+    "DownloadCache",
+    "File",
+    "HostSurvey",
+    "KnownFailures",
+    "Options",
+    "Package",
+    "PackageArchive",
+    "Packages",
+    "Platform",
+    "Problems",
+    "Report",
+    "Repository",
+    "Session",
+    "SourceCache",
+    "Spec",
+    "StackError",
+    "Store",
+    "SurveyedStep",
+    "System",
+    "TorchBuild",
+    "Verdict",
+    "Wheel",
+    "addresses",
+    "archive",
+    "archives",
+    "blocks",
+    "bundle_file",
+    "components",
+    "conda",
+    "current_platform",
+    "device_code",
+    "did_you_mean",
+    "discovery",
+    "download_arguments",
+    "environment",
+    "fetcher",
+    "fields",
+    "file_name",
+    "find_conda",
+    "from_os_error",
+    "gpu_targets",
+    "host_path",
+    "human_size",
+    "index",
+    "inspect",
+    "interpreters",
+    "link_or_copy",
+    "load_yaml",
+    "local_path",
+    "main_index",
+    "name_of",
+    "normal_name",
+    "now",
+    "package_query",
+    "pip",
+    "pip_settings",
+    "placeholders",
+    "presets",
+    "query",
+    "read_csv",
+    "read_options",
+    "read_text",
+    "recipes",
+    "redact",
+    "redact_text",
+    "resolver_of",
+    "series",
+    "sha256_data",
+    "sha256_file",
+    "sibling",
+    "sources",
+    "text",
+    "to_lend",
+    "torch_builds",
+    "unavailable",
+    "without_credentials",
+    "write_text",
+]
+
+def plugin(name: str) -> ModuleType: ...
+def folder() -> Path: ...
