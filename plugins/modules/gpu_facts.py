@@ -101,10 +101,6 @@ def main() -> None:
     module = AnsibleModule(argument_spec={**probe.OPTIONS, **options.CALL}, supports_check_mode=True)
     call = json.loads(module.params["_call"] or "{}")
     try:
-        if "pip_survey" in call:
-            from ..module_utils._components.pip import survey
-
-            module.exit_json(pip_survey=survey.survey(module.params, **call["pip_survey"]))
         module.exit_json(facts=probe.probe(module.params, call.get("questions", {})))
     except StackError as error:
         module.exit_json(error=error.to_dict())

@@ -77,12 +77,12 @@ changes:
   elements: dict
 """
 
-from ..module_utils._components.pip import install
+from ..module_utils._components.pip import install, survey
 from ..module_utils._runtime.module import run_module
 
 
 def main() -> None:
-    run_module("pip_packages", install.OPTIONS, install.run)
+    run_module("pip_packages", install.OPTIONS, install.run, survey.run)
 
 
 if __name__ == "__main__":

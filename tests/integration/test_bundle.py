@@ -173,6 +173,7 @@ def test_dnf_fetches_for_another_host_and_installs_from_the_folder(make_host, fi
     start = """
 import sys; sys.path.insert(0, "/mnt")
 from pathlib import Path
+from module_utils._operations.bundle import configuration
 from module_utils._runtime.session import Session
 from module_utils._tools.packages.fetching import fetcher
 from module_utils._tools.packages.host import package_manager
@@ -181,7 +182,7 @@ wanted = [Package("beta"), Package("alpha", "1.0")]
 """
     fetch = """
 session, system = Session("test", {}, {}), {"package_manager": "dnf", "version": "9.4", "arch": "x86_64"}
-manager = fetcher(session, Path("/scratch"), system, package_manager(session).configuration())
+manager = fetcher(session, Path("/scratch"), system, configuration(package_manager(session)))
 manager.fetch(wanted, False)
 manager.index()
 """

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpu_access
 from support.playbooks import REPOSITORY
 
-pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not gpus.usable(), reason="this machine has no GPU")]
+pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not gpu_access.usable(), reason="this machine has no GPU")]
 
 
 def kernel_checks(run):

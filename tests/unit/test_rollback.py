@@ -5,7 +5,7 @@ import pytest
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import Prefix
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpu_use
 from ansible_collections.gpufleet.stack.plugins.module_utils._install import transaction as _transaction
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.component import HostComponent
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
@@ -57,7 +57,7 @@ class Stack:
 
 @pytest.fixture
 def stack(tmp_path, monkeypatch):
-    monkeypatch.setattr(gpus, "holders", lambda env: [])
+    monkeypatch.setattr(gpu_use, "holders", lambda env: [])
     stack = Stack(tmp_path)
     stack.apply("one", cuda="1", mpi="1")
     stack.apply("two", cuda="2", mpi="2", tensorrt="1")
@@ -123,7 +123,7 @@ def test_a_damaged_or_removed_version_stops_the_whole_rollback(stack):
 
 
 def test_a_busy_gpu_stops_it_unless_told_otherwise(stack, monkeypatch):
-    monkeypatch.setattr(gpus, "holders", lambda env: ["train.py (41)"])
+    monkeypatch.setattr(gpu_use, "holders", lambda env: ["train.py (41)"])
     assert "train.py (41)" in stack.refusal().message
     assert stack.roll_back(when_busy="switch")
 

@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.prefix import Prefix
 from ansible_collections.gpufleet.stack.plugins.module_utils._components import registry
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpu_use
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.component import HostComponent, Restorer
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
 from ansible_collections.gpufleet.stack.plugins.module_utils._operations.rollback import operation
@@ -69,7 +69,7 @@ class Library:
 @pytest.fixture(params=["in the store", "in place"])
 def library(request, tmp_path, monkeypatch):
     library = Library(tmp_path, request.param == "in the store")
-    monkeypatch.setattr(gpus, "holders", lambda env: library.holders)
+    monkeypatch.setattr(gpu_use, "holders", lambda env: library.holders)
     monkeypatch.setitem(registry.COMPONENTS, LIBRARY.name, LIBRARY)
     library.apply("first")
     return library

@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
 from ansible_collections.gpufleet.stack.plugins.module_utils._components import registry
-from ansible_collections.gpufleet.stack.plugins.module_utils._facts import gpus
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts import nvidia_smi
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.component import HostComponent
 from ansible_collections.gpufleet.stack.plugins.module_utils._install.ensure import ensure
 from ansible_collections.gpufleet.stack.plugins.module_utils._operations import gpu_checks, verify
@@ -68,13 +68,13 @@ def test_a_proofs_own_remedy_is_its_problems(params):
 
 
 def test_a_driver_whose_libraries_could_not_be_asked_does_not_pass(params, monkeypatch):
-    monkeypatch.setattr(gpus, "nvidia_smi", lambda env: ([], None))
+    monkeypatch.setattr(nvidia_smi, "list_gpus", lambda env: ([], None))
     monkeypatch.setattr(gpu_checks, "query", lambda argv, env: Completed(1, "OSError: /lib/libcuda.so.1: too short"))
     assert gpu_checks._agreement(Session("verify", params, {}), "560.35.05").status == "skipped"
 
 
 def test_a_processors_graphics_do_not_count_beside_the_cards(monkeypatch):
     cards = [{"vendor": "nvidia", "arch": "sm_89"}] * 2
-    monkeypatch.setattr(gpus, "nvidia_smi", lambda env: (cards, None))
+    monkeypatch.setattr(nvidia_smi, "list_gpus", lambda env: (cards, None))
     monkeypatch.setattr(current_platform, "gpus", lambda env: [*cards, {"vendor": "amd", "arch": "gfx1036"}])
     assert gpu_checks._answering({}) == 2

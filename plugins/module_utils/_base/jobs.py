@@ -6,13 +6,12 @@ import contextlib
 import json
 import os
 import re
-import signal
 import time
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, TypedDict, cast
 
 from .errors import StackError
-from .files import read_json, read_text, remove, try_lock, write_text
+from .files import read_json, remove, try_lock, write_text
 from .process import end_marked
 
 Work = Callable[[Callable[[str], None]], Mapping[str, object]]
@@ -28,7 +27,6 @@ class Status(TypedDict, total=False):
 _STATUS_INTERVAL = 0.5
 _ROOM_FOR_RESULT = 256 << 10
 _NUMBER = re.compile(r"[\d.]+")
-_NAMES = "names"
 
 
 def folder_of_jobs(work_dir: Path) -> Path:
@@ -36,20 +34,13 @@ def folder_of_jobs(work_dir: Path) -> Path:
     return work_dir / "jobs" / os.uname().nodename
 
 
-def name_current(temporary: Path, name: str) -> None:
-    """Notes, in the temporary folder of the job that calls it, a name by which that job can be cancelled."""
-    temporary.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with open(temporary / _NAMES, "a") as stream:
-        print(name, file=stream)
-
-
 class Job:
     """A folder with a lock, a status and a result. The job runs for exactly as long as the lock is held."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._status = folder / "status.json"
-        self._result = folder / "result.json"
+        self.status_file = folder / "status.json"
+        self.result_file = folder / "result.json"
         self._room = folder / "room-for-result"
         self._mark = ("GPUFLEET_JOB", str(folder))
 
@@ -62,11 +53,11 @@ class Job:
                 time.sleep(0.05)
                 if not try_lock(lock):
                     return
-            if self._status.exists():  # The last worker was killed, and its commands may still be running.
-                end_marked("=".join(self._mark))
-            remove(self._result)
+            if self.status_file.exists():  # The last worker was killed, and its commands may still be running.
+                self.end_commands()
+            remove(self.result_file)
             self._room.write_bytes(bytes(_ROOM_FOR_RESULT))  # The work may fill the disk, and must be able to say so.
-            write_text(self._status, json.dumps({"started": time.time()}), durable=False)
+            write_text(self.status_file, json.dumps({"started": time.time()}), durable=False)
             child = os.fork()
             if child == 0:
                 try:
@@ -84,9 +75,9 @@ class Job:
             if time.monotonic() > deadline:
                 return None
             time.sleep(0.03)
-        result = read_json(self._result, None)
+        result = read_json(self.result_file, None)
         if result is None:
-            end_marked("=".join(self._mark))
+            self.end_commands()
             raise StackError(
                 "interrupted",
                 f"The work was killed while {self.status().get('progress', 'starting')}.",
@@ -94,19 +85,8 @@ class Job:
             )
         return result
 
-    def names(self) -> list[str]:
-        return list(dict.fromkeys((read_text(self.folder / "tmp" / _NAMES) or "").split()))
-
-    def cancel(self) -> None:
-        """Ends the worker and all that it started. Whoever waits for the job is told why."""
-        error = StackError("cancelled", "The build was cancelled.", "Run again to go on from where it stopped.")
-        pid = self.status().get("pid")
-        if pid and self.running():
-            write_text(self._result, json.dumps({"error": error.to_dict(), "excerpt": ""}), durable=False)
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+    def end_commands(self) -> None:
         end_marked("=".join(self._mark))
-        remove(self._status)
 
     def running(self) -> bool:
         if not self.folder.is_dir():
@@ -115,9 +95,9 @@ class Job:
             return not try_lock(lock)
 
     def status(self) -> Status:
-        status = read_json(self._status, {})
+        status = read_json(self.status_file, {})
         elapsed = round(time.time() - status.get("started", time.time()))
-        return cast(Status, {**status, "elapsed": elapsed, "file": str(self._status)})
+        return cast(Status, {**status, "elapsed": elapsed, "file": str(self.status_file)})
 
     @contextlib.contextmanager
     def _lock_file(self) -> Iterator[int]:
@@ -144,12 +124,12 @@ class Job:
             if not (same_activity and time.monotonic() - written[0] < _STATUS_INTERVAL):
                 status["progress"], written[0] = progress, time.monotonic()
                 with contextlib.suppress(OSError):
-                    write_text(self._status, json.dumps(status), durable=False)
+                    write_text(self.status_file, json.dumps(status), durable=False)
 
         report("starting")
         result = work(report)
         with open(self._room, "r+") as stream:
             stream.write(json.dumps(result))
             stream.truncate()
-        os.replace(self._room, self._result)
-        remove(self._status)
+        os.replace(self._room, self.result_file)
+        remove(self.status_file)

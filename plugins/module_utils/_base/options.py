@@ -10,7 +10,7 @@ Args = Dict[str, Any]
 """The values of a module's options."""
 
 INPUT: Option = {"context": {"input": True}}
-"""Marks an option that changes what is installed: the receipt records it, and another value reinstalls."""
+"""Marks an option for which another value means another installation."""
 
 # Paths are `str`, since the type `path` would expand `~` and `$` on the controller.
 HOST: Options = {

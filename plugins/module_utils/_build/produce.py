@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Callable, Mapping, Sequence, cast
 
-from .._base import jobs
+from .._base import cancelling
 from .._base.errors import StackError
 from .._base.files import locked, read_document, read_text, remove, sha256_data, sha256_file, write_text
 from .._base.redact import redact
@@ -104,7 +104,7 @@ def produce(toolchain: Toolchain, caches: Sequence[BuildCache] = (), adapt: Adap
 def prepare(toolchain: Toolchain, tree: Tree, adapt: Adapter | None = None) -> Workspace:
     """Gets the source and the dependencies. Each of them may end this call with a request to the controller."""
     session, spec = toolchain.session, toolchain.spec
-    jobs.name_current(session.temporary, spec.name)
+    cancelling.name_current(session.temporary, spec.name)
     if not tree.has_source:
         sources.place(session, spec, tree.source)
         tree.note_source()

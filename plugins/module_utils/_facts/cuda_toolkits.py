@@ -9,6 +9,7 @@ import shutil
 from typing import Iterable, Mapping, TypedDict
 
 from .._base.files import read_text
+from .._base.nvcc import nvcc_version
 from .._base.prefix import host_path
 from .._base.process import query
 from .._base.trust import may_run
@@ -19,12 +20,6 @@ class Toolkit(TypedDict):
     nvcc: str
     version: str | None
     """Where the toolkit states it."""
-
-
-def nvcc_version(output: str) -> str | None:
-    """The compiler's own version, such as 12.6.85 in CUDA 12.6.3."""
-    match = re.search(r"release [\d.]+, V(\d+\.\d+\.\d+)", output)
-    return match.group(1) if match else None
 
 
 def home_on_path(env: Mapping[str, str]) -> str | None:

@@ -29,4 +29,4 @@ class HostComponent(NamedTuple):
     switch: Callable[[Session, Receipt], None] | None = None
     """Puts into use what is installed in place, if the installer has only made it ready."""
     proves_in_use: bool = False
-    """Whether the proof needs the version's link, so that a replacement can be proved only at the switch."""
+    """Whether the proof needs the version's link, and so has to wait for the switch."""

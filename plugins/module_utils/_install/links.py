@@ -6,7 +6,7 @@ import os
 import shutil
 
 from .._base.files import read_link, remove, write_link
-from .._facts import gpus
+from .._facts import gpu_use
 from .._runtime.session import Session
 from .._state import receipts
 from .._state.receipts import Receipt
@@ -23,7 +23,7 @@ def link_version(transaction: Transaction, receipt: Receipt) -> None:
 
 def is_held_back(session: Session, wanted: Wanted) -> bool:
     """Whether a switch has to wait, since a process holds a GPU."""
-    holders = gpus.holders(session.env) if session.params.get("when_busy") != "switch" else []
+    holders = gpu_use.holders(session.env) if session.params.get("when_busy") != "switch" else []
     if holders:
         session.warn(
             f"{wanted.component} {wanted.version} is staged and not active, since a GPU is in use by "

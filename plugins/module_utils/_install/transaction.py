@@ -12,11 +12,9 @@ from .._base.errors import StackError
 from .._base.files import locked, remove, remove_abandoned, write_text
 from .._runtime.session import Session
 from .._state import generated
-from .._state import login as _login
 from .._state.ledger import Ledger, Switch
 from .._state.receipts import PREVIOUS, STAGED, read_all
 from .._state.wanted import Wanted
-from .._tools import pip_leftovers
 from . import side_effects
 
 
@@ -68,9 +66,6 @@ class Transaction:
                 write_text(path, text)
         if self.system_wide or generated.system_files(self.prefix)[1] in outdated:
             self.update_loader_cache()
-        login = self.session.params.get("login")
-        for path, text in ({} if login is None else _login.outdated(self.prefix, login)).items():
-            write_text(path, text, path.stat().st_mode & 0o777 if path.exists() else 0o644)
 
     def update_loader_cache(self) -> None:
         # -X: left to itself, ldconfig would add links to folders whose files a receipt lists.
@@ -103,7 +98,6 @@ def transaction(session: Session) -> Iterator[Transaction]:
         if current.ledger.unfinished:
             current.undo_side_effects()
             current.collect_garbage()
-            pip_leftovers.clear((each.path for each in read_all(current.prefix).values()), session.progress)
         current.ledger.unfinished = True
         current.ledger.system_wide = current.system_wide
         current.save()

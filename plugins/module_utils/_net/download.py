@@ -156,7 +156,7 @@ class _Download:
 
     def _open(self, headers: Mapping[str, str]) -> http.client.HTTPResponse:
         try:
-            return _http.get(self._url, headers, self._env)
+            return _http.request("GET", self._url, headers, self._env)
         except urllib.error.HTTPError as error:
             message = f"{self._shown} answered HTTP {error.code} {error.reason}."
             if error.code not in _RETRIED_STATUSES:

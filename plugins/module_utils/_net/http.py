@@ -20,22 +20,8 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
         return None
 
 
-def get(url: str, headers: Mapping[str, str], env: Mapping[str, str]) -> http.client.HTTPResponse:
-    return _request("GET", url, headers, env, None)
-
-
-def head(url: str, env: Mapping[str, str]) -> http.client.HTTPResponse:
-    return _request("HEAD", url, {}, env, None)
-
-
-def post(
-    url: str, headers: Mapping[str, str], env: Mapping[str, str], body: Iterable[bytes]
-) -> http.client.HTTPResponse:
-    return _request("POST", url, headers, env, body)
-
-
-def _request(
-    method: str, url: str, headers: Mapping[str, str], env: Mapping[str, str], body: Iterable[bytes] | None
+def request(
+    method: str, url: str, headers: Mapping[str, str], env: Mapping[str, str], body: Iterable[bytes] | None = None
 ) -> http.client.HTTPResponse:
     """One with a body follows no redirect."""
     credentials: dict[tuple[str, str], str] = {}
@@ -48,11 +34,11 @@ def _request(
             pair = unquote(userinfo if ":" in userinfo else f"{userinfo}:")
             credentials[parts.scheme, host] = "Basic " + base64.b64encode(pair.encode()).decode()
         url = parts._replace(netloc=host, path=quote(parts.path, safe="/%+:@,;=~!$&'()*")).geturl()
-        request = urllib.request.Request(url, body, headers={"User-Agent": "gpufleet", **headers}, method=method)
+        asked = urllib.request.Request(url, body, headers={"User-Agent": "gpufleet", **headers}, method=method)
         if (parts.scheme, host) in credentials:
-            request.add_header("Authorization", credentials[parts.scheme, host])
+            asked.add_header("Authorization", credentials[parts.scheme, host])
         try:
-            return _opener(parts.scheme, host, env).open(request, timeout=_STALL_SECONDS)
+            return _opener(parts.scheme, host, env).open(asked, timeout=_STALL_SECONDS)
         except urllib.error.HTTPError as error:
             if body or error.code not in (301, 302, 303, 307, 308) or "Location" not in error.headers:
                 raise

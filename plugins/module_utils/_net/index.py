@@ -140,7 +140,7 @@ def _fetched_links(urls: list[str], env: Mapping[str, str], absent: Collection[i
         may_pass = False
         for url in urls:
             try:
-                with _http.get(url, {"Accept": "text/html"}, env) as response:
+                with _http.request("GET", url, {"Accept": "text/html"}, env) as response:
                     found = _Page(response.url, response.read().decode("utf-8", "replace")).links
                 return [link._replace(url=with_credentials(link.url, [url], env)) for link in found]
             except urllib.error.HTTPError as error:

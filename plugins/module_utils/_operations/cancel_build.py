@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._base import options
+from .._base import cancelling, options
 from .._base.jobs import Job, folder_of_jobs
 from .._base.names import normal_name
 from .._runtime.call import Result
@@ -15,10 +15,10 @@ def run(session: Session) -> Result:
     wanted = session.params["name"] and normal_name(session.params["name"])
     cancelled = []
     for job in map(Job, sorted(folder_of_jobs(session.work_dir).glob("*"))):
-        names = job.names()
+        names = cancelling.names_of(job)
         if names and (not wanted or wanted in names) and job.running():
             status = job.status()
             cancelled.append({"name": names[0], "progress": status.get("progress"), "elapsed": status["elapsed"]})
             if not session.check_mode:
-                job.cancel()
+                cancelling.cancel(job)
     return {"changed": bool(cancelled), "cancelled": cancelled}

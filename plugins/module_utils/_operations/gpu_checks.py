@@ -10,7 +10,7 @@ from .._base import options
 from .._base.errors import StackError
 from .._base.fleet_options import GPU_CHECKS
 from .._base.process import query
-from .._facts import driver_status
+from .._facts import driver_status, gpu_use, nvidia_smi
 from .._facts import gpus as _gpus
 from .._facts.driver_status import module_of
 from .._runtime import current_platform, findings
@@ -67,7 +67,7 @@ def _answering(env: Mapping[str, str]) -> int:
     """
     vendors = [gpu["vendor"] for gpu in current_platform.gpus(env) if gpu["arch"] or gpu["vendor"] == "alibaba"]
     counts = [vendors.count(vendor) for vendor in vendors if vendor != "nvidia"]
-    return max([len(_gpus.nvidia_smi(env)[0]), *counts])
+    return max([len(nvidia_smi.list_gpus(env)[0]), *counts])
 
 
 def _wanted(session: Session) -> int:
@@ -76,7 +76,7 @@ def _wanted(session: Session) -> int:
 
 def _agreement(session: Session, loaded: str) -> Check:
     env = session.stack_env()
-    listed, complaint = _gpus.nvidia_smi(env)
+    listed, complaint = nvidia_smi.list_gpus(env)
     complaint, loading = complaint or "", query([sys.executable, "-c", _FIND_LIBCUDA], env)
     mapped = re.search(r"/\S*/libcuda\.so\S*", loading.output)
     library = mapped.group() if mapped and not loading.status else ""
@@ -120,5 +120,5 @@ def _why_not(session: Session, fewest_gpus: int) -> str | None:
         return "check mode runs nothing"
     if gpus < fewest_gpus:
         return "there is no GPU to run it on" if not gpus else "one GPU has nothing to reduce with"
-    holders = [] if session.params["launcher"] else _gpus.holders(session.env)
+    holders = [] if session.params["launcher"] else gpu_use.holders(session.env)
     return f"it would disturb {', '.join(holders)}, and be slowed by it" if holders else None

@@ -15,14 +15,24 @@ from .._base.options import Args
 from .._base.prefix import Prefix, host_path, work_dir
 from .._base.process import query
 from .._base.redact import redact
-from .._facts import cuda_toolkits, driver_status, gpus, interpreters, mounts, resources, site_environment, torch_builds
+from .._facts import (
+    cuda_toolkits,
+    driver_status,
+    gpus,
+    interpreters,
+    mounts,
+    nvidia_smi,
+    resources,
+    site_environment,
+    torch_builds,
+)
 from .._facts.driver_status import DriverStatus
 from .._facts.gpus import Gpu
 from .._facts.host import OperatingSystem, glibc, in_container, operating_system
 from .._facts.interpreters import Python
 from .._facts.platforms import discovery, topology
 from .._facts.platforms.description import PlatformDict
-from .._state import snapshot
+from .._state import stack_state
 
 OPTIONS: options.Options = {
     **options.HOST,
@@ -88,7 +98,7 @@ class Facts(TypedDict):
     platforms: list[PlatformDict]
     prefix: PrefixFacts
     work_dir: PathFacts
-    stack: snapshot.State
+    stack: stack_state.State
     paths: dict[str, PathFacts]
     interpreters: dict[str, PythonFacts | None]
     stack_python: PythonFacts | None
@@ -110,15 +120,15 @@ def probe(params: Args, questions: Mapping[str, Any]) -> Facts:
     if not questions.get("trusting"):
         trust.require(prefix.path, prefix.home, work)
     programs = (*_PROGRAMS, *questions.get("programs", ()))
-    stack = snapshot.read(prefix, params["system_wide"], params["login"], params["deep"])
+    stack = stack_state.read(prefix, params["system_wide"], params["login"], params["deep"])
     adopted = [each["inputs"].get("cuda_home") for each in stack["receipts"].values() if each["component"] == "cuda"]
     declared = [path for path in [(params.get("platform") or {}).get("path")] if path]
     named = [*questions.get("toolkits", ()), *declared]
     toolkits = cuda_toolkits.find_all(env, [*named, *adopted])
     in_use = [each["inputs"].get("platform_path") for each in stack["receipts"].values() if each["active"]]
     python = str(stack["receipts"]["python"]["details"]["python"]) if "python" in stack["receipts"] else None
-    listed, complaint = gpus.nvidia_smi(env)
-    found_gpus, status, system = gpus.find_all(listed), driver_status.read(), os.uname()
+    listed, complaint = nvidia_smi.list_gpus(env)
+    found_gpus, status, system = nvidia_smi.with_those_on_bus(listed), driver_status.read(), os.uname()
     topology.add_targets(found_gpus)
     driver = status["nvidia"]["loaded"] or (listed[0]["driver"] if listed else None)
     identities = mounts.identities(prefix)

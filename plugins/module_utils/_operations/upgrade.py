@@ -14,7 +14,7 @@ from .._base.errors import StackError
 from .._base.files import locked, read_document, remove, sha256_data, write_text
 from .._base.fleet_options import UPGRADE
 from .._base.options import Args
-from .._facts import driver_status, gpus
+from .._facts import driver_status, gpu_use
 from .._runtime.call import Result
 from .._runtime.session import Session
 
@@ -96,7 +96,7 @@ def _driver() -> Args | None:
 
 def _wait(session: Session) -> None:
     deadline = time.monotonic() + session.payload(Payload)["seconds"]
-    while holders := gpus.holders(session.env):
+    while holders := gpu_use.holders(session.env):
         if time.monotonic() > deadline:
             message = f"A GPU was still in use by {', '.join(holders)}."
             raise StackError("drain-timeout", message, "End that, or raise gpufleet_upgrade_drain_timeout.")

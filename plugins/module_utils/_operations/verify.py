@@ -10,12 +10,12 @@ from .._base import options
 from .._base.errors import StackError
 from .._base.fleet_options import GPU_CHECKS
 from .._components import registry
-from .._facts import gpus
+from .._facts import gpu_use
 from .._runtime import findings
 from .._runtime.call import Result
 from .._runtime.checks import Check, passed, skipped
 from .._runtime.session import Session
-from .._state import snapshot
+from .._state import snapshot, stack_state
 from .._state.changes import decide
 from .._state.environment_files import decide_environment
 from .._state.receipts import Receipt, read_all
@@ -39,7 +39,7 @@ class Payload(TypedDict):
 
 
 def run(session: Session) -> Result:
-    state = snapshot.read(session.prefix, deep=session.params["deep"])
+    state = stack_state.read(session.prefix, deep=session.params["deep"])
     receipts = read_all(session.prefix)
     declared = [Wanted(**wanted) for wanted in session.call["declared"]]
     found: list[findings.Finding] = []
@@ -70,9 +70,9 @@ def run(session: Session) -> Result:
     }
 
 
-def _declared(wanted: Wanted, state: snapshot.State) -> Iterator[Check]:
+def _declared(wanted: Wanted, state: stack_state.State) -> Iterator[Check]:
     change = decide(wanted, state)
-    if change and (change.action == "activate" or wanted.id == "driver") and gpus.holders(os.environ):
+    if change and (change.action == "activate" or wanted.id == "driver") and gpu_use.holders(os.environ):
         yield skipped("declared", f"{wanted.version} is staged, and waits until no process holds a GPU")
     elif change and change.action != "repair":  # Drift has a check of its own.
         reason = f" ({change.reason})" if change.reason else ""
@@ -103,7 +103,7 @@ def _nothing_installed(session: Session) -> NoReturn:
     raise StackError("verify-failed", f"Nothing is installed under {session.prefix.path}.", remedy)
 
 
-def _environment(state: snapshot.State) -> Iterator[Check]:
+def _environment(state: stack_state.State) -> Iterator[Check]:
     outdated = decide_environment(state["unfinished"], state["outdated"])
     if outdated:
         raise StackError("verify-failed", f"{outdated.reason}.", _APPLY)

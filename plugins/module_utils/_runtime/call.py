@@ -50,6 +50,8 @@ class Call(TypedDict, total=False):
     """In a run from a bundle, the folder of its packages for `pip`, `conda` and `system`."""
     phase: object
     """Tells apart jobs that have the same options."""
+    query: bool
+    """Nothing is written, and the answer keeps its credentials."""
     job: str
     attached: bool
     run: str

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Mapping, Sequence
 
-from .._facts import gpus as _gpus
+from .._facts import nvidia_smi
 from .._facts.gpus import Gpu
 from .._facts.platforms import choice, discovery, topology
 from .._facts.platforms.description import Platform
@@ -12,7 +12,7 @@ from .session import Session
 
 
 def gpus(env: Mapping[str, str]) -> list[Gpu]:
-    found = _gpus.find_all(_gpus.nvidia_smi(env)[0])
+    found = nvidia_smi.with_those_on_bus(nvidia_smi.list_gpus(env)[0])
     topology.add_targets(found)
     return found
 

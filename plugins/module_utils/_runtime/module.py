@@ -23,7 +23,7 @@ Operation = Callable[[Session], Result]
 _POLL_SECONDS = 5
 
 
-def run_module(name: str, options: Options, operation: Operation) -> None:
+def run_module(name: str, options: Options, operation: Operation, query: Operation | None = None) -> None:
     """Runs `operation` detached, and answers with its result, or with its progress if that takes a while."""
     module = AnsibleModule(argument_spec={**options, **CALL}, supports_check_mode=True)
     if not module.params["_call"]:
@@ -31,6 +31,8 @@ def run_module(name: str, options: Options, operation: Operation) -> None:
     call: Call = json.loads(module.params["_call"])
     params = {**{option: module.params[option] for option in options}, **call["concealed"]}
     session = Session(call.get("title", name), params, call, module.check_mode)
+    if query and call.get("query"):
+        module.exit_json(**query(session))
     os.umask(0o022)
     if module.check_mode:
         module.exit_json(**_outcome(session, operation))

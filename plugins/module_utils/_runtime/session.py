@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import functools
 import os
 import re
@@ -66,12 +65,6 @@ class Session:
 
     def payload(self, kind: type[_Payload]) -> _Payload:
         return cast(_Payload, self.call.get("payload", {}))
-
-    def wanting(self, wanted: Wanted) -> Session:
-        """This session, for bringing about one more thing in the same call."""
-        other = copy.copy(self)
-        other.call = {**self.call, "wanted": vars(wanted)}
-        return other
 
     @functools.cached_property
     def env(self) -> dict[str, str]:

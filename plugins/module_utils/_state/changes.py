@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from .._base.errors import StackError
-from .snapshot import ReceiptSummary, State
+from .snapshot import Installations, ReceiptSummary
 from .wanted import Change, Wanted
 
 
-def active_receipt(state: State, component: str) -> ReceiptSummary | None:
+def active_receipt(state: Installations, component: str) -> ReceiptSummary | None:
     receipts = state["receipts"].values()
     return next((receipt for receipt in receipts if receipt["component"] == component and receipt["active"]), None)
 
 
-def decide(wanted: Wanted, state: State) -> Change | None:
+def decide(wanted: Wanted, state: Installations) -> Change | None:
     receipt = state["receipts"].get(wanted.id)
     if not wanted.present:
         if receipt or (wanted.in_store and wanted.force and wanted.id in state["foreign"]):
@@ -29,7 +29,7 @@ def decide(wanted: Wanted, state: State) -> Change | None:
     )
 
 
-def staged_replacement(wanted: Wanted, state: State) -> ReceiptSummary | None:
+def staged_replacement(wanted: Wanted, state: Installations) -> ReceiptSummary | None:
     """What waits beside the installation of the same id, if it is whole and is the one that is wanted."""
     receipt, staged = state["receipts"].get(wanted.id), state["staged"].get(wanted.id)
     fits = wanted.present and receipt and staged and _differences(wanted, receipt)
@@ -64,7 +64,7 @@ def _action(wanted: Wanted, receipt: ReceiptSummary) -> tuple[str | None, str]:
     return None, ""
 
 
-def obstacles(wanted: Wanted, state: State, prefix: str) -> list[StackError]:
+def obstacles(wanted: Wanted, state: Installations, prefix: str) -> list[StackError]:
     """What someone else put where our links must go. Their active link is no obstacle: it is restored later."""
     if not (wanted.in_store and wanted.present) or wanted.force:
         return []

@@ -54,7 +54,7 @@ class Receipt:
     installed_at: str = ""
     files: list[Entry] = field(default_factory=list)
     active: bool = True
-    """False for what is installed in place and not in env.sh yet. In the store, the links decide."""
+    """False if it is installed in place, and not in env.sh yet."""
 
     def details_as(self, kind: type[_Details]) -> _Details:
         return cast(_Details, self.details)

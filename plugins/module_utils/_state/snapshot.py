@@ -7,8 +7,6 @@ from typing import Mapping, TypedDict
 
 from .._base.prefix import Prefix
 from . import manifest, watches
-from .environment_files import outdated_files
-from .ledger import Ledger, Switch
 from .receipts import STAGED, Receipt, is_active, public_path, read_all
 from .wanted import Inputs
 
@@ -28,32 +26,21 @@ class ReceiptSummary(TypedDict):
     stale: list[str]
 
 
-class State(TypedDict):
+class Installations(TypedDict):
     receipts: dict[str, ReceiptSummary]
     staged: dict[str, ReceiptSummary]
     foreign: dict[str, str]
-    unfinished: bool
-    system_wide: bool
-    outdated: list[str]
-    history: list[Switch]
 
 
 _DRIFT_SHOWN = 10
 
 
-def read(prefix: Prefix, system_wide: bool | None = None, login: bool | None = None, deep: bool = False) -> State:
-    receipts = read_all(prefix)
+def read(prefix: Prefix, deep: bool = False, known: Mapping[str, Receipt] | None = None) -> Installations:
     staged = read_all(prefix, STAGED).values()
-    ledger = Ledger.read(prefix)
-    system_wide = ledger.is_system_wide(prefix, system_wide)
     return {
-        "receipts": {receipt.id: _summary(prefix, receipt, deep) for receipt in receipts.values()},
+        "receipts": {name: _summary(prefix, each, deep) for name, each in (known or read_all(prefix)).items()},
         "staged": {each.id: {**_summary(prefix, each, deep), "path": each.path, "active": False} for each in staged},
         "foreign": _foreign_entries(prefix),
-        "unfinished": ledger.unfinished,
-        "system_wide": system_wide,
-        "outdated": outdated_files(prefix, receipts.values(), system_wide, login),
-        "history": ledger.history[-20:],
     }
 
 

@@ -27,7 +27,7 @@ class Wanted:
     activate: bool = True
     force: bool = False
     stageable: bool = False
-    """Whether what is installed in place can be made ready without changing what users see, as the store's can."""
+    """Whether it can be made ready in place without changing what users see."""
 
 
 @dataclass

@@ -35,7 +35,7 @@ def upload(path: Path, url: str, env: Mapping[str, str]) -> str | None:
     length = len(head) + path.stat().st_size + len(tail)
     headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Content-Length": str(length)}
     try:
-        http.post(url, headers, env, body()).close()
+        http.request("POST", url, headers, env, body()).close()
     except urllib.error.HTTPError as error:
         said = f"{error.reason} {error.read(4096).decode('utf-8', 'replace')}".lower()
         if error.code == 409 or any(sign in said for sign in _SIGNS_OF_A_DUPLICATE):

@@ -15,8 +15,7 @@ class Environment(Resolver):
     options = environment.OPTIONS
 
     def resolve(self, args: Args, context: Context) -> Step:
+        unfinished = context.state["unfinished"]
         # Any other change writes the generated files as it goes, all but the login line.
-        covered = any(step.change for step in context.steps) and args["login"] is None
-        return Step(
-            None, change=None if covered else decide_environment(context.state["unfinished"], context.state["outdated"])
-        )
+        covered = any(step.change for step in context.steps) and args["login"] is None and not unfinished
+        return Step(None, change=None if covered else decide_environment(unfinished, context.state["outdated"]))

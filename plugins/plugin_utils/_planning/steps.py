@@ -12,7 +12,7 @@ from ...module_utils._build.spec import Spec
 from ...module_utils._facts.platforms.description import Platform
 from ...module_utils._runtime.call import Artifact, Call
 from ...module_utils._state.changes import staged_replacement
-from ...module_utils._state.snapshot import State
+from ...module_utils._state.stack_state import State
 from ...module_utils._state.wanted import Change, Inputs, Wanted
 from ...module_utils._tools.packages.repository import RepositoryDict
 

@@ -7,9 +7,9 @@ from typing import Iterator, Mapping
 
 from ..._base.errors import StackError
 from ..._base.gpu_targets import best_cuda_targets, gencode_flags
+from ..._base.nvcc import nvcc_version
 from ..._base.versions import series
-from ..._facts import gpus
-from ..._facts.cuda_toolkits import nvcc_version
+from ..._facts import gpu_access, nvidia_smi
 from ..._install.component import HostComponent
 from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
@@ -52,7 +52,9 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         raise StackError("wrong-version", message, "Make version and src agree.")
     yield passed("version", f"nvcc {found}")
 
-    targets = best_cuda_targets([gpu["arch"] for gpu in gpus.find_all(gpus.nvidia_smi(env)[0])], nvcc, env)
+    targets = best_cuda_targets(
+        [gpu["arch"] for gpu in nvidia_smi.with_those_on_bus(nvidia_smi.list_gpus(env)[0])], nvcc, env
+    )
     compiler = ["-ccbin", env["NVCC_CCBIN"]] if "NVCC_CCBIN" in receipt.variables else []
     with session.scratch() as folder:
         (folder / "proof.cu").write_text(KERNEL)
@@ -66,7 +68,7 @@ def run_kernel(session: Session, program: Path, env: Mapping[str, str]) -> Check
     done = session.run([*(session.params.get("launcher") or []), program], "Running a kernel", env=env, check=False)
     if done.status == 0:
         return passed("run", done.output.strip().splitlines()[-1])
-    if done.status == _NO_DEVICE or (done.status == _NO_DRIVER and not gpus.usable()):
+    if done.status == _NO_DEVICE or (done.status == _NO_DRIVER and not gpu_access.usable()):
         return skipped("run", "there is no GPU to run a kernel on")
     raise command_error("Running a kernel", done)
 

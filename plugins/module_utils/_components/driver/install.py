@@ -10,7 +10,7 @@ from ..._base import options
 from ..._base.errors import StackError
 from ..._base.files import remove
 from ..._base.redact import redact
-from ..._facts import driver_status, gpus, package_query
+from ..._facts import driver_status, gpu_use, package_query
 from ..._facts.driver_status import module_of
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction, transaction
@@ -56,7 +56,7 @@ def run(session: Session) -> Result:
     setup = session.payload(Setup)
     if setup["stage_only"]:
         return _stage(session)
-    holders = gpus.holders(session.env) if session.params["when_busy"] == "stage" else []
+    holders = gpu_use.holders(session.env) if session.params["when_busy"] == "stage" else []
     if holders and setup["replaces"]:
         session.warn(
             f"Driver {setup['before']} stays, since a GPU is in use by {', '.join(holders)}. "
@@ -79,11 +79,9 @@ def run(session: Session) -> Result:
         session.warn(f"A reboot is needed: {reason}. {'A GPU is in use.' if holders else setup['reboot_advice']}")
     receipt = receipts.find(session.prefix, "driver")
     result = {"changed": bool(changes), "changes": changes, "reboot_needed": bool(reason), "managed": True}
-    return {**result, "path": None, "version": None, **(_described(receipt) if receipt else {})}
-
-
-def _described(receipt: Receipt) -> Result:
-    return {**receipt.details, "path": receipt.path, "version": receipt.version, "active": True}
+    if not receipt:
+        return {**result, "path": None, "version": None}
+    return {**result, **receipt.details, "path": receipt.path, "version": receipt.version, "active": True}
 
 
 def _stage(session: Session) -> Result:
@@ -122,16 +120,15 @@ def _converge(session: Session) -> list[ChangeDict]:
             _install(current, receipt)
             receipts.write(receipts.path_of(session.prefix, "driver"), receipt)
             return [Change("driver", "repair", setup["before"], receipt.version, found[0]).to_dict()]
-    unloaded = setup["loadable"] and not module_of(status, setup["vendor"])["loaded"] and not status["nouveau"]
-    return [
-        Change("driver", "configure", receipt.version, receipt.version, "its module was not loaded").to_dict()
-    ] * unloaded
+    if not setup["loadable"] or module_of(status, setup["vendor"])["loaded"] or status["nouveau"]:
+        return []
+    return [Change("driver", "configure", receipt.version, receipt.version, "its module was not loaded").to_dict()]
 
 
 def _install(current: Transaction, receipt: Receipt) -> None:
     session = current.session
-    setup, vendor = session.payload(Setup), session.payload(Setup)["vendor"]
-    packages = Packages(session)
+    setup, packages = session.payload(Setup), Packages(session)
+    vendor = setup["vendor"]
     with contextlib.ExitStack() as files:
         runfile = (
             files.enter_context(artifacts.using(session, "runfile")) if "runfile" in session.call["artifacts"] else None
@@ -150,8 +147,9 @@ def _install(current: Transaction, receipt: Receipt) -> None:
         try:
             packages.install(version, earlier)
         except StackError as error:
-            unexplained = error.id == "command-failed"
-            raise (unexplained and kernel.build_failure(session, vendor, setup["kernel"], module)) or error from None
+            if error.id != "command-failed":
+                raise
+            raise kernel.build_failure(session, vendor, setup["kernel"], module) or error from None
         driver_status.update_record(held=packages.hold(version))
         if runfile:
             _runfile.install(session, runfile.path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -29,7 +30,9 @@ class Payload(TypedDict, total=False):
 def bring_about(session: Session, wanted: Wanted) -> Outcome:
     if wanted.present:
         wanted.inputs["python"] = current_python.find(session)["executable"]
-    return ensure(session.wanting(wanted), _install, COMPONENT, lambda _, receipt: uninstall(session, receipt))
+    own = copy.copy(session)
+    own.call = {**session.call, "wanted": vars(wanted)}
+    return ensure(own, _install, COMPONENT, lambda _, receipt: uninstall(session, receipt))
 
 
 def wheels_for(session: Session, folder: Path) -> list[Path]:

@@ -8,7 +8,8 @@ from ..._base.errors import StackError
 from ..._facts import package_query
 from ..._facts.package_query import Package
 from ..._install.component import HostComponent
-from ..._runtime.checks import Check, declared_packages, passed
+from ..._runtime.checks import Check, passed
+from ..._runtime.declared import declared_packages
 from ..._runtime.session import Session
 from ..._state.receipts import Receipt
 

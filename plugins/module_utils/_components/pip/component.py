@@ -6,9 +6,10 @@ import re
 from typing import Iterable, Iterator
 
 from ..._base.errors import StackError
-from ..._facts import gpus
+from ..._facts import gpu_access
 from ..._install.component import HostComponent
-from ..._runtime.checks import Check, declared_packages, passed, skipped
+from ..._runtime.checks import Check, passed, skipped
+from ..._runtime.declared import declared_packages
 from ..._runtime.session import Session
 from ..._state.pip_receipt import PipDetails
 from ..._state.receipts import Receipt
@@ -37,7 +38,7 @@ def check_imports(session: Session, receipt: Receipt, names: Iterable[str]) -> I
             last = (done.output.strip().splitlines() or [""])[-1]
             if not done.status:
                 yield passed(name, f"import {module}: {last or package['version']}")
-            elif _NO_DRIVER.search(done.output) and not gpus.usable():
+            elif _NO_DRIVER.search(done.output) and not gpu_access.usable():
                 yield skipped(name, f"{module} needs a GPU driver to be imported, and this host has none")
             else:
                 raise StackError("import-failed", f"{name} is installed, and {module} cannot be imported: {last[:300]}")

@@ -7,13 +7,16 @@ import os
 import sys
 from typing import Mapping, Sequence, TypedDict
 
+from ..._base.errors import StackError, from_os_error
 from ..._base.files import read_text
 from ..._base.options import Args
 from ..._base.prefix import Prefix
 from ..._base.process import query
 from ..._facts import distributions, site_environment
-from ..._net import network as _network
+from ..._net import network
 from ..._net.pip_settings import NAMES, local_path, pip_settings
+from ..._runtime.call import Result
+from ..._runtime.session import Session
 from ..._state import pip_receipt
 from ..._state.exports import Exports
 from ..._state.receipts import is_active, read_all
@@ -45,11 +48,24 @@ class Question(TypedDict):
     extra_indexes: list[str]
 
 
-def survey(params: Args, network: Args, questions: Sequence[Question]) -> list[Survey]:
+class Payload(TypedDict):
+    questions: list[Question]
+
+
+def run(session: Session) -> Result:
+    try:
+        return {"surveys": _survey_all(session.params, session.payload(Payload)["questions"])}
+    except StackError as error:
+        return {"error": error.to_dict()}
+    except OSError as error:
+        return {"error": from_os_error(error).to_dict()}
+
+
+def _survey_all(params: Args, questions: Sequence[Question]) -> list[Survey]:
     prefix = Prefix(params["prefix"])
     receipts = [each for each in read_all(prefix).values() if is_active(prefix, each)]
     env = site_environment.load(os.environ, params["environment_scripts"], params["environment_modules"])
-    env = Exports.of_stack(prefix, receipts).applied_to(_network.environment(env, network, None, prefix.home))
+    env = Exports.of_stack(prefix, receipts).applied_to(network.environment(env, params, None, prefix.home))
     pins = pip_receipt.constraints(prefix)
     pins += (read_text(prefix.vendor_constraints) or "").split()
     return [_survey(each, env, pins) for each in questions]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator, Mapping, TypedDict
 
 from ..._base.errors import StackError
-from ..._facts import gpus
+from ..._facts import gpu_access
 from ..._facts.platforms.description import Platform, PlatformDict
 from ..._inspect.report import inspect
 from ..._install.component import HostComponent
@@ -119,7 +119,7 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
 
 def all_reduce(session: Session, library: str, env: Mapping[str, str]) -> Check:
     launcher = session.params.get("launcher") or []
-    if not (launcher or gpus.usable()):
+    if not (launcher or gpu_access.usable()):
         return skipped("all-reduce", "there is no GPU to run it on")
     doing = "Running an all-reduce"
     command = [*launcher, sys.executable, "-I", "-c", _ALL_REDUCE, library]

@@ -10,7 +10,7 @@ from typing import Iterator, Mapping
 from ..._base.errors import StackError
 from ..._build import placeholders
 from ..._build.wheel_file import Wheel
-from ..._facts import gpus
+from ..._facts import gpu_access
 from ..._install.component import HostComponent, Restorer
 from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
@@ -68,14 +68,14 @@ def _import(session: Session, python: str, module: str, env: Mapping[str, str], 
         done = session.run([python, "-c", script, "torch", module], f"Importing {module}", env=env, check=False)
     if done.status == 0:
         return passed("import", f"import {module}")
-    if _NO_DRIVER.search(done.output) and not gpus.usable():
+    if _NO_DRIVER.search(done.output) and not gpu_access.usable():
         return skipped("import", f"{module} loads the GPU driver, which this host lacks")
     raise StackError("command-failed", f"Importing {module} failed: {_last_line(done.output)}")
 
 
 def _on_gpu(session: Session, argv: list[str], env: Mapping[str, str]) -> Check:
     launcher = session.params.get("launcher") or []
-    if not (launcher or gpus.usable() or os.path.exists("/dev/dxg")):
+    if not (launcher or gpu_access.usable() or os.path.exists("/dev/dxg")):
         return skipped("run", "there is no GPU to run its kernels on")
     done = session.run([*launcher, *argv], "Running its kernels", env=env, check=False)
     if done.status == 0:

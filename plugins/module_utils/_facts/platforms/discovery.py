@@ -9,12 +9,13 @@ import shutil
 from typing import Iterable, Mapping, Sequence
 
 from ..._base.files import read_text
+from ..._base.nvcc import nvcc_version
 from ..._base.prefix import host_path
 from ..._base.process import query
 from ..._base.trust import may_run
 from ..._base.versions import fields, series
 from .. import site_environment
-from ..cuda_toolkits import Toolkit, home_on_path, nvcc_version
+from ..cuda_toolkits import Toolkit, home_on_path
 from .description import Platform
 
 _VARIABLES = ("PPU_SDK", "PPU_HOME", "DTKROOT", "CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "ROCM_HOME", "HIP_PATH")

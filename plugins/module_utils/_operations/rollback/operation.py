@@ -10,7 +10,7 @@ from ..._base import options
 from ..._base.errors import StackError
 from ..._base.files import remove, write_link
 from ..._components import registry
-from ..._facts import gpus
+from ..._facts import gpu_use
 from ..._install import links
 from ..._install.added_files import copy_added_files
 from ..._install.component import Restorer
@@ -21,6 +21,7 @@ from ..._state import manifest, receipts
 from ..._state.ledger import Ledger, Switch
 from ..._state.receipts import PREVIOUS, STAGED, Receipt
 from ..._state.wanted import Change
+from ..._tools import pip_leftovers
 from . import history
 from .history import Reversal
 
@@ -39,6 +40,7 @@ def run(session: Session) -> Result:
     planned, _ = _plan(session, ledger, interrupted)
     if (planned or ledger.unfinished) and not session.check_mode:
         with transaction(session) as current:
+            pip_leftovers.clear((each.path for each in receipts.read_all(session.prefix).values()), session.progress)
             # Another host may have been quicker to the lock.
             planned, left = _plan(session, current.ledger, interrupted)
             for reversal in planned:
@@ -63,7 +65,7 @@ def _plan(session: Session, ledger: Ledger, interrupted: str | None) -> tuple[li
         raise StackError("not-kept", message, f"{_DECLARE_IT} To go further back, name a component.")
     for reversal in planned:
         _check_kept(session, reversal)
-    holders = gpus.holders(os.environ) if planned and session.params["when_busy"] != "switch" else []
+    holders = gpu_use.holders(os.environ) if planned and session.params["when_busy"] != "switch" else []
     if holders:
         message = f"A GPU is in use by {', '.join(holders)}, so nothing was rolled back."
         raise StackError("gpu-busy", message, "Run again when it is idle, or set when_busy: switch (--force).")

@@ -74,7 +74,7 @@ class Apt(Manager):
     def _local_source(self, folder: Path) -> dict[Path, str]:
         return {Path("bundle.list"): f"deb [trusted=yes] {folder.as_uri()} ./\n"}
 
-    def _source_files(self) -> list[Path]:
+    def source_files(self) -> list[Path]:
         parts = (path for path in sorted(self._etc.glob("sources.list.d/*")) if path.suffix in (".list", ".sources"))
         return [*self._etc.glob("sources.list"), *parts]
 
@@ -184,7 +184,7 @@ class Apt(Manager):
         return [*files, RepositoryFile(key_path, key), source]
 
     def _entry_for(self, repository: Repository) -> str | None:
-        for path in self._source_files():
+        for path in self.source_files():
             text = re.sub(r"(?m)^\s*#.*\n?", "", read_text(path) or "")
             for entry in text.split("\n\n") if path.suffix == ".sources" else text.splitlines():
                 words = [_place(word) or word for word in entry.split()]

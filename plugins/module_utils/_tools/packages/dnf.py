@@ -47,7 +47,7 @@ class Dnf(Manager):
         answer = [] if "--assumeno" in arguments else ["--assumeyes"]
         return self.run(["dnf", *answer, *options, *arguments], doing, check)
 
-    def _source_files(self) -> list[Path]:
+    def source_files(self) -> list[Path]:
         return sorted(self.root.glob(f"{_REPOSITORIES}/*.repo"))
 
     def _local_source(self, folder: Path) -> dict[Path, str]:

@@ -90,7 +90,7 @@ class DnfFetcher(Dnf):
 
 
 def fetcher(session: Session, scratch: Path, host: System, files: Mapping[str, str]) -> AptFetcher | DnfFetcher:
-    """Fetches into `scratch/packages`. `files` are the host's `Manager.configuration`."""
+    """Fetches into `scratch/packages`. `files` are the host's settings, sources and keys."""
     kind = DnfFetcher if host["package_manager"] == "dnf" else AptFetcher
     lacking = [program for program in kind.programs if not session.which(program)]
     if lacking:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import os
 import re
 import time
@@ -108,7 +107,7 @@ class Manager(ABC):
         mirrors = self.session.params.get("mirrors") or {}
         # The repositories that we add name their first mirror, so that the host's own updates work too.
         mirrors = {**{urls[0]: urls for urls in mirrors.values() if urls}, **mirrors}
-        originals = {path: read_text(path) or "" for path in self._source_files()}
+        originals = {path: read_text(path) or "" for path in self.source_files()}
         tried = []
         for rank in range(max(map(len, mirrors.values()), default=1)):
             sources = {path: _mirrored(text, mirrors, rank) for path, text in originals.items()}
@@ -117,18 +116,6 @@ class Manager(ABC):
                 self._source_options = [] if sources == originals else self._use_sources(self._staged(sources))
                 if self._update():
                     break
-
-    def configuration(self) -> dict[str, str]:
-        """What another machine needs to fetch this host's packages: settings, sources and keys, in base64 by path."""
-        texts = "\n".join(read_text(path) or "" for path in self._source_files())
-        keys = re.findall(r"(?i)(?:signed-by[=:] *|file://)(/[^\s,\]]+)", texts)
-        paths = [path for pattern in self.settings_files for path in self.root.glob(pattern)]
-        paths += [
-            *self._source_files(),
-            *(path for key in keys for path in self.root.glob(re.sub(r"\$\w+", "*", key[1:]))),
-        ]
-        readable = (path for path in paths if path.is_file() and os.access(path, os.R_OK))
-        return {str(path): base64.b64encode(path.read_bytes()).decode() for path in readable}
 
     def add_repository(self, repository: Repository, key: Path) -> list[str]:
         """Trusts `key`, in place of any earlier one, for this repository. Returns the files, for a receipt."""
@@ -205,7 +192,7 @@ class Manager(ABC):
         return folder
 
     @abstractmethod
-    def _source_files(self) -> list[Path]: ...
+    def source_files(self) -> list[Path]: ...
 
     @abstractmethod
     def _local_source(self, folder: Path) -> dict[Path, str]:

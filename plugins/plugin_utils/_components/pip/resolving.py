@@ -11,22 +11,20 @@ from pathlib import Path
 
 from ansible import constants
 
-from ....module_utils._base import options
 from ....module_utils._base.errors import StackError
 from ....module_utils._base.redact import redact_text
-from ....module_utils._components.pip.survey import Question, Survey
+from ....module_utils._components.pip.survey import Payload, Question, Survey
 from ....module_utils._net import index
 from ....module_utils._net.network import addresses, environment
-from ....module_utils._operations import probe
 from ....module_utils._operations.probe import Facts
+from ....module_utils._runtime.call import Call
 from ..._planning import pip_outcomes
 from ..._planning.pip_outcomes import Outcome
 from ..._planning.resolver import Request, StepsOf
 from ..._planning.steps import Step
 from ..._transport.host import Host
 from ..._transport.store import Store
-from . import program, sizes, tasks
-from . import uv as _uv
+from . import program, sizes, tasks, uv
 
 
 def look_up(requests: Sequence[Request], facts: Facts, host: Host, steps_of: StepsOf) -> None:
@@ -36,7 +34,7 @@ def look_up(requests: Sequence[Request], facts: Facts, host: Host, steps_of: Ste
     changing = [step for step in steps if _installs(step) and _python(step, steps, facts)[1] and not facts["problems"]]
     pythons = [_python(step, steps, facts) for step in changing]
     outcomes: dict[str, Outcome] = {}
-    earlier: dict[str, _uv.Task] = {}
+    earlier: dict[str, uv.Task] = {}
     for step, (_, version), survey in zip(changing, pythons, _surveys(changing, pythons, host), strict=True):
         name = step.args["python"] or ""
         translation = tasks.translate(step, survey, version, facts["arch"], facts["glibc"] or "")
@@ -79,14 +77,13 @@ def _surveys(steps: Sequence[Step], pythons: Sequence[tuple[str | None, str]], h
         variables |= {"PIP_INDEX_URL": addresses(args["index_url"], args["mirrors"])[0]} if args["index_url"] else {}
         extra = [addresses(url, args["mirrors"])[0] for url in args["extra_index_url"]]
         questions.append({"python": python, "variables": variables, "extra_indexes": extra})
-    args = steps[0].args
-    call = {"pip_survey": {"network": {name: args[name] for name in options.NETWORK}, "questions": questions}}
+    call: Call = {"query": True, "payload": Payload(questions=questions)}
     with host.unlogged():
-        result = host.execute("gpu_facts", {name: args.get(name) for name in probe.OPTIONS}, call)
-    yield from result["pip_survey"]
+        reply = host.execute(steps[0].module, steps[0].args, call)
+    yield from reply["surveys"]
 
 
-def _go_on_from(earlier: _uv.Task | None, task: _uv.Task) -> None:
+def _go_on_from(earlier: uv.Task | None, task: uv.Task) -> None:
     """What an earlier step installs will be there, wherever it came from."""
     if earlier:
         task.preferred = earlier.preferred
@@ -104,7 +101,7 @@ def _outcome(translation: tasks.Translation, step: Step, survey: Survey, host: H
         outcome = Outcome(environment="", versions={}, new=[], unbuilt=[], download_bytes=0, problem=None, unchecked="")
         try:
             _fill(outcome, translation, host.store.folder, env, notes.folder)
-        except _uv.Unchecked as reason:
+        except uv.Unchecked as reason:
             outcome["unchecked"] = redact_text(f"Versions, conflicts and the download's size are not checked: {reason}")
         return outcome
 
@@ -115,21 +112,21 @@ def _outcome(translation: tasks.Translation, step: Step, survey: Survey, host: H
 def _fill(outcome: Outcome, translation: tasks.Translation, store: Path, env: Mapping[str, str], run: Path) -> None:
     task, unseen = translation.task, translation.unseen
     try:
-        uv = program.find(store, env)
+        executable = program.find(store, env)
     except (StackError, OSError) as error:
-        raise _uv.Unchecked(error) from None
+        raise uv.Unchecked(error) from None
     try:
         with tempfile.TemporaryDirectory(dir=run) as folder:
-            chosen, unbuilt = _uv.resolve(task, uv, env, Path(folder))
+            chosen, unbuilt = uv.resolve(task, executable, env, Path(folder))
     except StackError as error:
         if unseen or translation.left_out:  # What the controller lacks may be just what is missing.
             lacking = ", ".join([*unseen, *translation.left_out])
-            raise _uv.Unchecked(f"only the host can read {lacking}. Without that: {error.message}") from None
+            raise uv.Unchecked(f"only the host can read {lacking}. Without that: {error.message}") from None
         outcome["problem"] = error.to_dict()
         return
     for place, names in unseen.items():
         if names & chosen.keys():
-            raise _uv.Unchecked(f"only the host has {place}, which offers {', '.join(sorted(names & chosen.keys()))}.")
+            raise uv.Unchecked(f"only the host has {place}, which offers {', '.join(sorted(names & chosen.keys()))}.")
     new = {name: each for name, each in chosen.items() if task.preferred.get(name) != each.version}
     outcome["versions"], outcome["new"] = {name: each.version for name, each in chosen.items()}, list(new)
     outcome["download_bytes"] = sizes.total(new.values(), task.indexes, env)

@@ -23,7 +23,7 @@ def total(files: Iterable[Chosen], indexes: Sequence[str], env: Mapping[str, str
         try:
             if file.size or path:
                 return file.size or os.path.getsize(path or "")
-            with http.head(with_credentials(file.url, indexes, env), env) as response:
+            with http.request("HEAD", with_credentials(file.url, indexes, env), {}, env) as response:
                 return int(response.headers["Content-Length"] or 0)
         except (OSError, ValueError, HTTPException):
             return 0

@@ -1,0 +1,28 @@
+"""All that a plan or a verification knows of a prefix."""
+
+from __future__ import annotations
+
+from .._base.prefix import Prefix
+from . import snapshot
+from .environment_files import outdated_files
+from .ledger import Ledger, Switch
+from .receipts import read_all
+
+
+class State(snapshot.Installations):
+    unfinished: bool
+    system_wide: bool
+    outdated: list[str]
+    history: list[Switch]
+
+
+def read(prefix: Prefix, system_wide: bool | None = None, login: bool | None = None, deep: bool = False) -> State:
+    receipts, ledger = read_all(prefix), Ledger.read(prefix)
+    system_wide = ledger.is_system_wide(prefix, system_wide)
+    return {
+        **snapshot.read(prefix, deep, receipts),
+        "unfinished": ledger.unfinished,
+        "system_wide": system_wide,
+        "outdated": outdated_files(prefix, receipts.values(), system_wide, login),
+        "history": ledger.history[-20:],
+    }
