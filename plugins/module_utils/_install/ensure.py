@@ -37,10 +37,14 @@ class Outcome(TypedDict):
 
 
 def ensure(
-    session: Session, install: Installer, component: HostComponent, uninstall: Installer | None = None
+    session: Session,
+    install: Installer,
+    component: HostComponent,
+    uninstall: Installer | None = None,
+    wanted: Wanted | None = None,
 ) -> Outcome:
-    """Brings `session.wanted` about. `uninstall` takes away what was installed in place."""
-    wanted, prefix = session.wanted, session.prefix
+    """Brings `wanted` about, by default the session's. `uninstall` takes away what is in place."""
+    wanted, prefix = wanted or session.wanted, session.prefix
     with transaction(session) as current:
         state = snapshot.read(prefix)
         change, is_staged = decide(wanted, state), bool(staged_replacement(wanted, state))

@@ -22,7 +22,7 @@ def link_version(transaction: Transaction, receipt: Receipt) -> None:
 
 
 def is_held_back(session: Session, wanted: Wanted) -> bool:
-    """Whether a switch has to wait, since a process holds a GPU."""
+    """Whether a switch has to wait for a busy GPU."""
     holders = gpu_use.holders(session.env) if session.params.get("when_busy") != "switch" else []
     if holders:
         session.warn(

@@ -17,7 +17,7 @@ from urllib.parse import unquote, urlsplit
 from .._base.errors import StackError
 from .._base.files import BLOCK, human_size, locked, read_json, read_text, remove, sha256_data, sha256_file, write_text
 from .._base.redact import redact_text
-from . import http as _http
+from .http import request
 
 _TRIES_WITHOUT_PROGRESS = 4
 _RETRIED_STATUSES = (408, 416, 425, 429, 500, 502, 503, 504)
@@ -156,7 +156,7 @@ class _Download:
 
     def _open(self, headers: Mapping[str, str]) -> http.client.HTTPResponse:
         try:
-            return _http.request("GET", self._url, headers, self._env)
+            return request("GET", self._url, headers, self._env)
         except urllib.error.HTTPError as error:
             message = f"{self._shown} answered HTTP {error.code} {error.reason}."
             if error.code not in _RETRIED_STATUSES:

@@ -17,7 +17,7 @@ from .._base.errors import StackError
 from .._base.files import read_text
 from .._base.redact import redact_text
 from .._base.versions import fields
-from . import http as _http
+from .http import request
 from .network import addresses
 from .pip_settings import is_on, local_path, main_index
 
@@ -140,7 +140,7 @@ def _fetched_links(urls: list[str], env: Mapping[str, str], absent: Collection[i
         may_pass = False
         for url in urls:
             try:
-                with _http.request("GET", url, {"Accept": "text/html"}, env) as response:
+                with request("GET", url, {"Accept": "text/html"}, env) as response:
                     found = _Page(response.url, response.read().decode("utf-8", "replace")).links
                 return [link._replace(url=with_credentials(link.url, [url], env)) for link in found]
             except urllib.error.HTTPError as error:

@@ -74,11 +74,6 @@ class Build:
             **{name: sha256_data(redact(value))[:16] for name, value in digests.items()},
         }
 
-    @property
-    def fingerprint(self) -> str:
-        """`inputs` as one word."""
-        return sha256_data(self.inputs)[:16]
-
 
 class BuildResolver(Resolver):
     _described: Description | None = None

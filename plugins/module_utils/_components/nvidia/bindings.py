@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -30,9 +29,7 @@ class Payload(TypedDict, total=False):
 def bring_about(session: Session, wanted: Wanted) -> Outcome:
     if wanted.present:
         wanted.inputs["python"] = current_python.find(session)["executable"]
-    own = copy.copy(session)
-    own.call = {**session.call, "wanted": vars(wanted)}
-    return ensure(own, _install, COMPONENT, lambda _, receipt: uninstall(session, receipt))
+    return ensure(session, _install, COMPONENT, lambda _, receipt: uninstall(session, receipt), wanted)
 
 
 def wheels_for(session: Session, folder: Path) -> list[Path]:
