@@ -51,6 +51,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     os.environ["PATH"] += f"{os.pathsep}{PROGRAMS}"  # for what `make micromamba` installs
+    os.environ.pop("PYTEST_ADDOPTS", None)  # It is for this run, and not for the pytest that some tests start.
     named = config.getoption("tiers") or ("all" if IN_CI else None)
     asked = named and set(tiers.NAMES if named == "all" else named.split(","))
     if asked and not asked <= set(tiers.NAMES):
