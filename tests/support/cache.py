@@ -6,13 +6,15 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+# Chosen at import, since some tests replace the environment.
+# Test hosts mount root's cache, and their users must be able to reach it.
+_PARENT = "/var/tmp" if os.geteuid() == 0 else os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+_ROOT = Path(os.environ.get("GPUFLEET_TEST_CACHE") or Path(_PARENT, "gpufleet-tests")).resolve()
+
 
 def cache_root() -> Path:
-    # Test hosts mount root's cache, and their users must be able to reach it.
-    parent = "/var/tmp" if os.geteuid() == 0 else os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    root = Path(os.environ.get("GPUFLEET_TEST_CACHE") or Path(parent, "gpufleet-tests")).resolve()
-    root.mkdir(parents=True, exist_ok=True)
-    return root
+    _ROOT.mkdir(parents=True, exist_ok=True)
+    return _ROOT
 
 
 def cached(name: str, build: Callable[[Path], object]) -> Path:
