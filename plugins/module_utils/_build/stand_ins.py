@@ -78,7 +78,7 @@ class _StandIns:
     def for_device_compiler(self, compiler: Path, env: Mapping[str, str]) -> dict[str, str]:
         corrects, is_nvcc = self._corrections.targets or self._corrections.standard, compiler.name == "nvcc"
         launcher = [self._cache.nvcc_launcher(self.folder)] if self._cache and is_nvcc else self._ccache
-        stand_in = self._likeness(compiler) / "bin" / compiler.name
+        stand_in = self._linked_copy(compiler) / "bin" / compiler.name
         _write(stand_in, [*(self._front(compiler.name) if corrects else ()), *launcher, str(compiler)])
         # No further forward than the real folder, which may be a conda environment's and hold a python.
         folders, real = env["PATH"].split(os.pathsep), str(compiler.parent)
@@ -100,17 +100,17 @@ class _StandIns:
     def _front(self, kind: str) -> list[str]:
         return [sys.executable, "-IS", str(self.folder / "front.py"), str(self.folder / "front.json"), kind]
 
-    def _likeness(self, compiler: Path) -> Path:
+    def _linked_copy(self, compiler: Path) -> Path:
         """Builds find the toolkit from where its compiler is, so the stand-in lies among links to the rest of it."""
-        home, likeness = compiler.parent.parent, self.folder / "toolkit"
-        (likeness / "bin").mkdir(parents=True)
+        home, copy = compiler.parent.parent, self.folder / "toolkit"
+        (copy / "bin").mkdir(parents=True)
         for entry in home.iterdir():
             if entry.name != compiler.parent.name:
-                os.symlink(entry, likeness / entry.name)
+                os.symlink(entry, copy / entry.name)
         for entry in compiler.parent.iterdir() if home != Path("/usr") else ():
             if entry.name != compiler.name:
-                os.symlink(entry, likeness / "bin" / entry.name)
-        return likeness
+                os.symlink(entry, copy / "bin" / entry.name)
+        return copy
 
 
 def _write(path: Path, command: Sequence[str]) -> None:

@@ -45,7 +45,7 @@ class Resolver(ABC):
 
     @abstractmethod
     def resolve(self, args: Args, context: Context) -> Step:
-        """Settles versions and sources. Raises StackError if that cannot be done."""
+        """Chooses versions and sources. Raises StackError if that cannot be done."""
 
     def preflight(self, step: Step, context: Context) -> Iterable[StackError]:
         """Every reason why the step would fail. Called only if it changes the host, and not for a removal."""

@@ -16,7 +16,7 @@ _MOVES_A_FILE = ("downloading", "sending", "collecting", "waiting")
 
 class Collector:
     def __init__(self, emit: Callable[[Event], None], planning: bool) -> None:
-        """With `planning`, a host's changes are those that were foreseen, and otherwise those that were made."""
+        """With `planning`, a host's changes are those that were planned, and otherwise those that were made."""
         self.result = Result()
         self._emit, self._planning = emit, planning
         self._said: list[str] = []
@@ -30,7 +30,7 @@ class Collector:
         if text:
             self._emit(Event("output", data.get("host"), message=text))
         if kind == "playbook_on_stats":
-            self._settle(data)
+            self._finish(data)
         elif kind.startswith("runner_on_"):
             self._task(kind.removeprefix("runner_on_"), data)
         elif self._said and kind == "verbose" and "pid" not in event and not text.startswith(("[", "ERROR!")):
@@ -130,7 +130,7 @@ class Collector:
         host.checks += map(Check.from_dict, _records(returned, "checks", "component", "name", "status"))
         host.env_script = returned.get("env_script", host.env_script)
 
-    def _settle(self, stats: Mapping[str, Any]) -> None:
+    def _finish(self, stats: Mapping[str, Any]) -> None:
         """Only the totals tell a failure that was rescued or ignored from one that stands."""
         self._complete = True
         for host in self.result.hosts.values():

@@ -13,7 +13,7 @@ from .settings import python_running
 
 RawEvent = dict[str, Any]
 
-# Nobody sits at Ansible's terminal, so a question that was not foreseen must not wait for ever.
+# Nobody sits at Ansible's terminal, so an unexpected question must not wait for ever.
 _LAST_ANSWERS = {
     r"continue connecting \(yes/no.*\?\s*\Z": "no",
     r"(?i)^\r?(?:enter passphrase|.*password).*: \Z": "",

@@ -15,7 +15,7 @@ from testinfra.host import Host
 
 from ..fleet import Fleet
 from ..results import InputError
-from .stack import Component, NoWayIn, Stack
+from .stack import CannotConnect, Component, Stack
 
 _STACKS = pytest.StashKey[list[Stack]]()
 Applies = Callable[..., object]
@@ -95,7 +95,7 @@ def stack(request: pytest.FixtureRequest) -> Stack:
 def host(stack: Stack) -> Host:
     try:
         return stack.connect()
-    except NoWayIn as error:
+    except CannotConnect as error:
         pytest.skip(str(error))
 
 

@@ -14,7 +14,7 @@ from testinfra.host import Host
 from ..results import Check
 
 
-class NoWayIn(Exception):
+class CannotConnect(Exception):
     """testinfra cannot follow Ansible to this host."""
 
 
@@ -64,22 +64,24 @@ class Stack:
         return f". {shlex.quote(self.env_script)} && {command}"
 
     def connect(self) -> Host:
-        """As the user whom Ansible worked as. Raises NoWayIn."""
-        way = self.connection
-        if way["become"] and not way["sudo_user"]:
-            raise NoWayIn("checks from outside can become another user only through sudo without a password")
-        sudo = {"sudo": bool(way["sudo_user"]), "sudo_user": way["sudo_user"]}
-        if way["transport"] == "local":
+        """As the user whom Ansible worked as. Raises CannotConnect."""
+        connection = self.connection
+        if connection["become"] and not connection["sudo_user"]:
+            raise CannotConnect("checks from outside can become another user only through sudo without a password")
+        sudo = {"sudo": bool(connection["sudo_user"]), "sudo_user": connection["sudo_user"]}
+        if connection["transport"] == "local":
             return _host(LocalBackend(**sudo))
-        if way["transport"] != "ssh":
-            raise NoWayIn(f"checks from outside connect locally or by ssh, and not by {way['transport']}")
-        address = f"[{way['host']}]" if ":" in way["host"] else way["host"]
-        host = _host(SshBackend(address, ssh_extra_args=shlex.join(way["ssh_arguments"]), controlpersist=0, **sudo))
-        if way["password"]:
+        if connection["transport"] != "ssh":
+            raise CannotConnect(f"checks from outside connect locally or by ssh, and not by {connection['transport']}")
+        address = f"[{connection['host']}]" if ":" in connection["host"] else connection["host"]
+        host = _host(
+            SshBackend(address, ssh_extra_args=shlex.join(connection["ssh_arguments"]), controlpersist=0, **sudo)
+        )
+        if connection["password"]:
             try:
                 host.run("true")  # Ansible's own connection may still be open.
             except RuntimeError:
-                raise NoWayIn("checks from outside do not get the SSH password") from None
+                raise CannotConnect("checks from outside do not get the SSH password") from None
         return host
 
 

@@ -29,7 +29,7 @@ def render(result: Result) -> str:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    templates.globals["tally"] = Counter
+    templates.globals["count_each"] = Counter
     return templates.get_template("report.html").render(
         result=result,
         matrix=matrix,

@@ -93,7 +93,7 @@ def _stage(session: Session) -> Result:
         if "runfile" in session.call["artifacts"]:
             with artifacts.using(session, "runfile") as runfile:
                 _runfile.check(session, runfile.path)
-        version = packages.settle_version()
+        version = packages.exact_version()
         packages.download(version, packages.earlier())
         driver_status.update_record(staged=setup["identity"])
         changes.append(Change("driver", "stage", setup["before"], version).to_dict())
@@ -136,7 +136,7 @@ def _install(current: Transaction, receipt: Receipt) -> None:
         packages.add_repositories()
         if runfile:
             _runfile.check(session, runfile.path)
-        version = packages.settle_version()
+        version = packages.exact_version()
         if not setup["adopted"]:
             packages.install_build_tools()
         earlier = packages.earlier()

@@ -39,7 +39,7 @@ class Packages:
         for repository, key in zip(repositories, keys):
             self.manager.add_repository(repository, key)
 
-    def settle_version(self) -> str:
+    def exact_version(self) -> str:
         """The newest version that satisfies the declared one and that every package of the set is offered at."""
         loose: str = self.setup["version"]
         if self.vendor == "amd" or not self.setup["packages"]:

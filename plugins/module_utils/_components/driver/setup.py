@@ -1,4 +1,4 @@
-"""What the plan has settled about a host's driver. It is the payload of `gpu_driver`."""
+"""What the plan has decided about a host's driver. It is the payload of `gpu_driver`."""
 
 from __future__ import annotations
 

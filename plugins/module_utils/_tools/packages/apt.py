@@ -127,9 +127,9 @@ class Apt(Manager):
     def _set_holds(self, names: Sequence[str], held: bool) -> None:
         self.run(["apt-mark", "hold" if held else "unhold", *names], "Changing which packages are held")
 
-    def _settled(self, package: Package) -> Package:
+    def _with_exact_version(self, package: Package) -> Package:
         try:
-            return super()._settled(package)
+            return super()._with_exact_version(package)
         except StackError as error:
             raise self._unread_repository(error.message) or error from None
 

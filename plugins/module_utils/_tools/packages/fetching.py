@@ -41,7 +41,7 @@ class AptFetcher(Apt):
         """`for_any_host` fetches every dependency, and not only those that this host lacks."""
         self.refresh()
         status = os.devnull if for_any_host else self._status
-        names = [str(self._settled(package)) for package in packages]
+        names = [str(self._with_exact_version(package)) for package in packages]
         arguments = ["install", "--download-only", "--allow-downgrades", "--allow-change-held-packages", *names]
         self.apt_get([f"--option=Dir::State::status={status}", *arguments], f"Fetching {' '.join(names)}")
 
@@ -82,7 +82,7 @@ class DnfFetcher(Dnf):
 
     def fetch(self, packages: Sequence[Package], for_any_host: bool) -> None:
         self.refresh()
-        names = [str(self._settled(package)).replace("=", "-") for package in packages]
+        names = [str(self._with_exact_version(package)).replace("=", "-") for package in packages]
         self.dnf(["install", "--downloadonly", f"--destdir={self._folder}", *names], f"Fetching {' '.join(names)}")
 
     def index(self) -> None:

@@ -65,7 +65,7 @@ class Manager(ABC):
         self.refresh()
         self.unhold(held)
         try:
-            self._install([self._settled(package) for package in needed], leaving)
+            self._install([self._with_exact_version(package) for package in needed], leaving)
         except StackError:
             self.hold(held)
             raise
@@ -175,7 +175,7 @@ class Manager(ABC):
         if changing:
             self._set_holds(changing, held)
 
-    def _settled(self, package: Package) -> Package:
+    def _with_exact_version(self, package: Package) -> Package:
         versions = self.available(package.name) if package.version else []
         version = next(filter(package.accepts, versions), None)
         if package.version and not version:
