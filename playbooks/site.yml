@@ -15,10 +15,13 @@
       when: _gpufleet_plan.changes | length > 0
 
     # Ansible runs no further play once all hosts of one have failed, so in an upgrade those that are staged go along.
-    - name: Note the hosts that have work
+    - name: Note the roles that have work
       ansible.builtin.group_by:
-        key: gpufleet_pending
-      when: _gpufleet_plan.changes | length > 0 or _gpufleet_verifies_later | default(false)
+        key: gpufleet_pending_{{ _gpufleet_role }}
+        parents: [gpufleet_pending]
+      loop: "{{ _gpufleet_plan.roles | default([]) or (['verify'] if _gpufleet_verifies_later | default(false) else []) }}"
+      loop_control:
+        loop_var: _gpufleet_role
       changed_when: false
 
 - name: Apply
@@ -26,49 +29,30 @@
   gather_facts: false
   vars:
     _gpufleet_facts: "{{ _gpufleet_plan.facts }}"
-  roles:
-    - role: gpufleet.stack.driver
-      when: "'driver' in _gpufleet_plan.roles"
-      tags: [driver]
-    - role: gpufleet.stack.packages
-      when: "'packages' in _gpufleet_plan.roles"
-      tags: [packages]
-    - role: gpufleet.stack.tools
-      when: "'tools' in _gpufleet_plan.roles"
-      tags: [tools]
-    - role: gpufleet.stack.rocm
-      when: "'rocm' in _gpufleet_plan.roles"
-      tags: [rocm]
-    - role: gpufleet.stack.cuda
-      when: "'cuda' in _gpufleet_plan.roles"
-      tags: [cuda]
-    - role: gpufleet.stack.python
-      when: "'python' in _gpufleet_plan.roles"
-      tags: [python]
-    - role: gpufleet.stack.platform
-      when: "'platform' in _gpufleet_plan.roles"
-      tags: [platform]
-    - role: gpufleet.stack.libraries
-      when: "'libraries' in _gpufleet_plan.roles"
-      tags: [libraries]
-    - role: gpufleet.stack.tensorrt
-      when: "'tensorrt' in _gpufleet_plan.roles"
-      tags: [tensorrt]
-    - role: gpufleet.stack.rccl
-      when: "'rccl' in _gpufleet_plan.roles"
-      tags: [rccl]
-    - role: gpufleet.stack.mpi
-      when: "'mpi' in _gpufleet_plan.roles"
-      tags: [mpi]
-    - role: gpufleet.stack.pip
-      when: "'pip' in _gpufleet_plan.roles"
-      tags: [pip]
-    - role: gpufleet.stack.wheels
-      when: "'wheels' in _gpufleet_plan.roles"
-      tags: [wheels]
-    - role: gpufleet.stack.environment
-      when: "'environment' in _gpufleet_plan.roles"
+    _gpufleet_roles: "{{ query('gpufleet.stack.components') }}"
+    _gpufleet_groups: "{{ (_gpufleet_roles + ['environment']) | map('regex_replace', '^', 'gpufleet_pending_') }}"
+  tasks:
+    # The plan has followed the tags already. This task is for --list-tags, which does not look into includes.
+    - name: Offer each component as a tag
+      ansible.builtin.meta: noop
+      tags: "{{ ['never'] + _gpufleet_roles }}"
+
+    # Ansible orders a loop's includes by the first host that asks for each, so all hosts ask for the same ones.
+    - name: Run the roles that have work
+      ansible.builtin.include_role:
+        name: gpufleet.stack.{{ _gpufleet_role }}
+        rolespec_validate: false  # The plan has checked the variables.
+        apply:
+          when: _gpufleet_role in _gpufleet_plan.roles
+          tags: [always]
+      loop: "{{ _gpufleet_groups | select('in', groups) | map('replace', 'gpufleet_pending_', '') | list }}"
+      loop_control:
+        loop_var: _gpufleet_role
       tags: [always]
-    - role: gpufleet.stack.verify
+
+    - name: Verify what has changed
+      ansible.builtin.import_role:
+        name: gpufleet.stack.verify
+        rolespec_validate: false
       when: _gpufleet_plan.changes | length > 0 and not (ansible_check_mode or _gpufleet_verifies_later | default(false))
       tags: [always, verify]

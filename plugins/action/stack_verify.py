@@ -4,6 +4,7 @@ from ..module_utils._base.options import Args
 from ..module_utils._operations import verify
 from ..module_utils._runtime.call import Result
 from ..plugin_utils._config.inputs import Problems
+from ..plugin_utils._execution import stack_facts
 from ..plugin_utils._execution.action import StackAction
 from ..plugin_utils._execution.verification import verify_stack
 from ..plugin_utils._transport.connection import describe_connection
@@ -32,4 +33,8 @@ class ActionModule(StackAction):
             declared={name: value for name, value in self.planner.declared().items() if value},
             connection=describe_connection(self._connection),
         )
+        # In check mode, the fact goes on telling what earlier roles would have installed.
+        if declared_here and not self._task.check_mode:
+            known_now = stack_facts.of_receipts(reply["stack"]["prefix"], reply["stack"]["receipts"])
+            reply["ansible_facts"] = {stack_facts.NAME: known_now}
         return reply

@@ -24,6 +24,8 @@ options:
     description: A PEM file on the controller, with certificate authorities to trust besides the system's.
   ignore_problems:
     description: The ids of preflight problems to go ahead despite. Each becomes a warning.
+  verify_deep:
+    description: Hash every installed file, and not only those whose time has changed.
   seal_toolkits:
     description: The toolkits that M(gpufleet.stack.stack_seal) removes.
   bundle:

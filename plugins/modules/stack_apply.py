@@ -34,6 +34,24 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+ansible_facts:
+  description: Facts for later tasks.
+  returned: success, if the role's variable is declared
+  type: dict
+  contains:
+    gpu_stack:
+      description: What the host has after this role. In check mode, what it would have.
+      type: dict
+      contains:
+        env_script:
+          description: The script to source. It exists once something is installed.
+          type: str
+        python:
+          description: The stack's interpreter, or null if it has none.
+          type: str
+        components:
+          description: Maps each active component, such as V(cuda) or V(wheel:pycuda), to its C(version) and C(path).
+          type: dict
 changes:
   description: What changed, each with C(component), C(action), C(from), C(to) and C(reason).
   returned: success

@@ -13,6 +13,7 @@ description:
   - Checks that the host has what its inventory variables declare, and that no installed file has drifted.
   - Runs the proof of every active component again, such as compiling and running a kernel.
   - A check that cannot run, for want of a GPU or in check mode, is reported as skipped and never as passed.
+  - In check mode, what the roles would have installed or changed is skipped too. Files that have drifted still fail.
 options:
   components:
     description: Report only these components, such as V(cuda) or V(wheel:pycuda).
@@ -42,6 +43,24 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+ansible_facts:
+  description: Facts for later tasks.
+  returned: success, for the inventory's prefix and not in check mode
+  type: dict
+  contains:
+    gpu_stack:
+      description: What the host has now.
+      type: dict
+      contains:
+        env_script:
+          description: The script to source. It exists once something is installed.
+          type: str
+        python:
+          description: The stack's interpreter, or null if it has none.
+          type: str
+        components:
+          description: Maps each active component, such as V(cuda) or V(wheel:pycuda), to its C(version) and C(path).
+          type: dict
 checks:
   description:
     - Each check's C(component), C(name), C(detail) and C(status), which is V(passed), V(failed) or V(skipped).

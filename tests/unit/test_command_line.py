@@ -182,7 +182,7 @@ def test_the_schema_marks_mistakes_in_an_inventory_and_in_a_file_of_variables(mi
 def test_every_variable_is_described():
     variables = {**documentation.settings(), **documentation.declarations()}
     missing = [name for name, spec in variables.items() if not spec.get("description")]
-    assert not missing, "describe them in plugins/doc_fragments/settings.py, or in a role's argument_specs.yml"
+    assert not missing, "describe them in plugins/doc_fragments/settings.py, or in the component's role text"
 
 
 def test_the_reference_pages_are_current():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import partial
-from typing import Iterator, NoReturn, TypedDict
+from typing import Iterable, Iterator, TypedDict
 
 from .._base import options
 from .._base.errors import StackError
@@ -44,7 +44,7 @@ def run(session: Session) -> Result:
     declared = [Wanted(**wanted) for wanted in session.call["declared"]]
     found: list[findings.Finding] = []
     for wanted in declared:
-        found += findings.of(wanted.component, "declared", partial(_declared, wanted, state))
+        found += findings.of(wanted.component, "declared", partial(_declared, session, wanted, state))
     named = {wanted.id for wanted in declared}
     for receipt in receipts.values():
         summary = state["receipts"][receipt.id]
@@ -53,10 +53,10 @@ def run(session: Session) -> Result:
             found += findings.of(receipt.component, "proof", partial(_proof, session, receipt))
     if not found:
         found += findings.of("environment", "installed", partial(_nothing_installed, session))
-    found += findings.of("environment", "files", partial(_environment, state))
+    found += findings.of("environment", "files", partial(_environment, session, state))
     only = session.params["components"]
     if "gpus" in (only or ()) or not (only or session.payload(Payload)["declared_only"]):
-        found += gpu_checks.of_host(session)
+        found += _gpus(session, declared, state)
     return {
         "changed": False,
         "env_script": str(session.prefix.env_script),
@@ -70,13 +70,15 @@ def run(session: Session) -> Result:
     }
 
 
-def _declared(wanted: Wanted, state: stack_state.State) -> Iterator[Check]:
+def _declared(session: Session, wanted: Wanted, state: stack_state.State) -> Iterator[Check]:
     change = decide(wanted, state)
     if change and (change.action == "activate" or wanted.id == "driver") and gpu_use.holders(os.environ):
         yield skipped("declared", f"{wanted.version} is staged, and waits until no process holds a GPU")
     elif change and change.action != "repair":  # Drift has a check of its own.
         reason = f" ({change.reason})" if change.reason else ""
-        raise StackError("verify-failed", f"Not as declared: apply would {change.action} it{reason}.", _APPLY)
+        if not session.check_mode:
+            raise StackError("verify-failed", f"Not as declared: apply would {change.action} it{reason}.", _APPLY)
+        yield skipped("declared", f"apply would {change.action} it{reason}, which check mode does not")
     else:
         yield passed("declared", state["receipts"][wanted.id]["version"] if wanted.present else "absent")
 
@@ -98,13 +100,21 @@ def _proof(session: Session, receipt: Receipt) -> Iterator[Check]:
         yield from registry.COMPONENTS[receipt.proof].prove(session, receipt)
 
 
-def _nothing_installed(session: Session) -> NoReturn:
-    remedy = "Apply a stack first, or verify with the prefix and the user (-b) that it was applied with."
-    raise StackError("verify-failed", f"Nothing is installed under {session.prefix.path}.", remedy)
+def _gpus(session: Session, declared: list[Wanted], state: stack_state.State) -> Iterable[findings.Finding]:
+    if session.check_mode and any(wanted.id == "driver" and decide(wanted, state) for wanted in declared):
+        return findings.of("gpus", "driver", lambda: [skipped("driver", "apply would change the driver first")])
+    return gpu_checks.of_host(session)
 
 
-def _environment(state: stack_state.State) -> Iterator[Check]:
+def _nothing_installed(session: Session) -> Iterator[Check]:
+    if not session.check_mode:
+        remedy = "Apply a stack first, or verify with the prefix and the user (-b) that it was applied with."
+        raise StackError("verify-failed", f"Nothing is installed under {session.prefix.path}.", remedy)
+    yield skipped("installed", f"nothing is installed under {session.prefix.path}, and check mode installs nothing")
+
+
+def _environment(session: Session, state: stack_state.State) -> Iterator[Check]:
     outdated = decide_environment(state["unfinished"], state["outdated"])
-    if outdated:
+    if outdated and not session.check_mode:
         raise StackError("verify-failed", f"{outdated.reason}.", _APPLY)
-    yield passed("files", "current")
+    yield skipped("files", f"apply would write them: {outdated.reason}") if outdated else passed("files", "current")

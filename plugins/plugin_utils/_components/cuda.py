@@ -304,4 +304,13 @@ def _requests(value: Args) -> Iterable[Request]:
     return [Request(CudaToolkit(), value, "gpufleet_cuda")]
 
 
-COMPONENT = Component("cuda", 40, [CudaRunfile, CudaToolkit], requests=_requests, check=_check_preset)
+_ROLE = r"""
+short_description: Install the declared CUDA toolkit
+variable: The options of M(gpufleet.stack.cuda_runfile) or, with another C(method), of M(gpufleet.stack.cuda_toolkit).
+options:
+  method: {default: runfile, more_choices: [runfile], required: false}
+example: |
+  gpufleet_cuda: {version: "12.6.3", accept_eula: true}
+"""
+
+COMPONENT = Component("cuda", 40, [CudaRunfile, CudaToolkit], requests=_requests, check=_check_preset, role=_ROLE)

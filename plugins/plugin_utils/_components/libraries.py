@@ -87,6 +87,15 @@ def _requests(value: Args) -> Iterable[Request]:
         yield Request(NvidiaLibrary(), {**options, "name": name}, f"gpufleet_libraries.{name}")
 
 
+_ROLE = r"""
+short_description: Install the declared NVIDIA libraries
+variable: Maps V(cublas), V(cudnn) and V(nccl) to a version, or to the options of M(gpufleet.stack.nvidia_library).
+by_name: true
+fact: each library under its name
+example: |
+  gpufleet_libraries: {cudnn: "9.5.1.17", nccl: {version: "2.23.4", cuda_version: "12.6"}}
+"""
+
 COMPONENT = Component(
     "libraries",
     50,
@@ -94,4 +103,5 @@ COMPONENT = Component(
     requests=_requests,
     linkable=libraries.NAMES,
     parts=lambda catalog: libraries.NAMES,
+    role=_ROLE,
 )

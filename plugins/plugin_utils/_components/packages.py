@@ -127,4 +127,17 @@ def _read(entries: Iterable[Any], manager: str) -> list[Package]:
     return [package for package in packages if package.version or package.name not in pinned]
 
 
-COMPONENT = Component("packages", 20, [SystemPackages], list, _requests)
+_ROLE = r"""
+short_description: Install the declared system packages
+variable:
+  - The system packages that the host should have, as M(gpufleet.stack.system_packages) takes them.
+  - Each is V(NAME), V(NAME=VERSION), or a mapping with the keys C(apt) and C(dnf).
+own_options_only: true
+options:
+  apt: {description: Its name for apt., type: list, elements: str}
+  dnf: {description: Its name for dnf., type: list, elements: str}
+example: |
+  gpufleet_packages: [git, {apt: rapidjson-dev, dnf: rapidjson-devel}]
+"""
+
+COMPONENT = Component("packages", 20, [SystemPackages], list, _requests, role=_ROLE)

@@ -45,5 +45,13 @@ def _requests(value: Args) -> Iterable[Request]:
     return [Request(GpuPlatform(), {}, "gpufleet_platform")]
 
 
+_ROLE = r"""
+short_description: Adopt the host's ROCm, DTK or PPU SDK
+description: Puts the platform's environment into C(env.sh), proves its compiler, and pins the vendor's Python packages.
+variable: The platform that the stack builds with. What is left out is detected.
+example: |
+  gpufleet_platform: {kind: dcu, path: /opt/dtk-24.04}
+"""
+
 # After Python, whose vendor packages it pins.
-COMPONENT = Component("platform", 46, [GpuPlatform], requests=_requests)
+COMPONENT = Component("platform", 46, [GpuPlatform], requests=_requests, role=_ROLE)

@@ -37,7 +37,7 @@ class PythonEnv(Resolver):
             if args["state"] == "absent" or not (installed and (installed["drift"] or installed["stale"])):
                 return step
         if _needs_conda(args, base, context):
-            return _from_conda(args, context)
+            return _foreseen(_from_conda(args, context), "", context)
         if not base:
             raise _not_found(args, context)
         if args["version"] and not satisfies(base["version"], args["version"]):
@@ -52,7 +52,7 @@ class PythonEnv(Resolver):
         if not (args["interpreter"] or base["ensurepip"] or context.provides("package:python3-venv")):
             dnf = context.facts["os"]["package_manager"] == "dnf"
             system_packages.bring(step, context, [f"python{series(base['version'])}-{'pip' if dnf else 'venv'}"])
-        return step
+        return _foreseen(step, inputs["interpreter"], context)
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         if step.args["interpreter"]:
@@ -84,6 +84,12 @@ def stack_python(args: Args, declaration: Declaration) -> Iterable[Needed]:
         return ()
     declared = declaration.value("python")
     return [Needed("python", declared if isinstance(declared, dict) else {})]
+
+
+def _foreseen(step: Step, adopted: str, context: Context) -> Step:
+    home = f"{context.facts['prefix']['path']}/gpufleet"
+    step.predicted.update(path=home, python=adopted or f"{home}/venv/bin/python")
+    return step
 
 
 def _name(args: Args) -> str:
@@ -148,4 +154,11 @@ def _accepts(versions: str, version: str) -> bool:
         return False
 
 
-COMPONENT = Component("python", 45, [PythonEnv], check=_check_preset)
+_ROLE = r"""
+short_description: Install the declared Python
+variable: The options of M(gpufleet.stack.python_env).
+example: |
+  gpufleet_python: {version: "3.11"}
+"""
+
+COMPONENT = Component("python", 45, [PythonEnv], check=_check_preset, role=_ROLE)

@@ -172,4 +172,13 @@ def _removal(args: Args, context: Context, loose: str | None) -> Step:
     return Step(wanted_from(args, "rccl", next(iter(installed), loose or "none")))
 
 
-COMPONENT = Component("rccl", 65, [RocmRccl], linkable=["rccl"], compiles_for_gpus=True)
+_ROLE = r"""
+short_description: Build the declared RCCL, or verify the one that a DTK ships
+variable:
+  - The RCCL that the host should have. An empty mapping is the one that matches its ROCm and GPUs.
+  - Takes the options of M(gpufleet.stack.rocm_rccl).
+example: |
+  gpufleet_rccl: {gpu_targets: [gfx906]}
+"""
+
+COMPONENT = Component("rccl", 65, [RocmRccl], linkable=["rccl"], compiles_for_gpus=True, builds=True, role=_ROLE)

@@ -154,4 +154,13 @@ def _not_found(args: Args, folder: str | None, found: Iterable[Platform]) -> Sta
     )
 
 
-COMPONENT = Component("rocm", 38, [RocmInstall])
+_ROLE = r"""
+short_description: Adopt a ROCm or DTK, or install a pinned ROCm
+variable:
+  - The ROCm that the host should have, and the C(users) of its devices.
+  - Takes the options of M(gpufleet.stack.rocm_install).
+example: |
+  gpufleet_rocm: {version: "6.2.4", users: [build]}
+"""
+
+COMPONENT = Component("rocm", 38, [RocmInstall], role=_ROLE)

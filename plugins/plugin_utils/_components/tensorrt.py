@@ -144,6 +144,20 @@ def _change_of_bindings(bindings: list[Wanted], args: Args, context: Context) ->
     return None
 
 
+_ROLE = r"""
+short_description: Install the declared TensorRT
+variable:
+  - The options of M(gpufleet.stack.tensorrt_install).
+  - If the stack has a Python, it gets the bindings unless C(python) names another.
+example: |
+  gpufleet_tensorrt: {version: "10.7.0.23", accept_eula: true}
+"""
+
 COMPONENT = Component(
-    "tensorrt", 60, [DeclaredTensorrt], linkable=["tensorrt"], parts=lambda catalog: [bindings_component.NAME]
+    "tensorrt",
+    60,
+    [DeclaredTensorrt],
+    linkable=["tensorrt"],
+    parts=lambda catalog: [bindings_component.NAME],
+    role=_ROLE,
 )

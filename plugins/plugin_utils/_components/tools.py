@@ -133,4 +133,19 @@ def _step(args: Args, tool: Args, method: str, version: str, context: Context) -
     return step
 
 
-COMPONENT = Component("tools", 30, [BuildTool], requests=_requests, parts=lambda catalog: catalog.document("tools"))
+_ROLE = r"""
+short_description: Install the declared build tools
+variable:
+  - Maps V(cmake), V(ninja), V(ccache) or V(git-lfs) to a requirement, such as V(>=3.24) or V(any).
+  - A mapping in its place takes the options of M(gpufleet.stack.build_tool).
+by_name: true
+options:
+  version: {description: Another name for C(requirement)., type: raw}
+fact: each tool under its name, unless the host had it already
+example: |
+  gpufleet_tools: {cmake: ">=3.24", ninja: any}
+"""
+
+COMPONENT = Component(
+    "tools", 30, [BuildTool], requests=_requests, parts=lambda catalog: catalog.document("tools"), role=_ROLE
+)

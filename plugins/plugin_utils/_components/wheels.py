@@ -150,4 +150,12 @@ def _requests(value: list[object]) -> Iterable[Request]:
         yield Request(BuildWheel(), dict(args), f"gpufleet_wheels[{name}]")
 
 
-COMPONENT = Component("wheels", 90, [BuildWheel], list, _requests, compiles_for_gpus=True)
+_ROLE = r"""
+short_description: Install the declared wheels
+variable: For each wheel, its name or the options of M(gpufleet.stack.build_wheel).
+fact: each wheel as C(wheel:NAME)
+example: |
+  gpufleet_wheels: [{name: causal-conv1d, gpu_targets: [sm_90]}]
+"""
+
+COMPONENT = Component("wheels", 90, [BuildWheel], list, _requests, compiles_for_gpus=True, builds=True, role=_ROLE)

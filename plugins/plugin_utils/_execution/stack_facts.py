@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from ...module_utils._operations.probe import Facts
+from ...module_utils._state.snapshot import ReceiptSummary
 from .._planning.steps import Step
 from .action import Applied
 
@@ -24,24 +25,37 @@ class StackFacts(TypedDict):
 
 
 def of_host(facts: Facts) -> StackFacts:
-    active = {each["component"]: each for each in facts["stack"]["receipts"].values() if each["active"]}
+    return of_receipts(facts["prefix"]["path"], facts["stack"]["receipts"].values())
+
+
+def of_receipts(prefix: str, receipts: Iterable[ReceiptSummary]) -> StackFacts:
+    active = {each["component"]: each for each in receipts if each["active"] and not _only_built(each["details"])}
     return {
-        "env_script": f"{facts['prefix']['path']}/gpufleet/env.sh",
+        "env_script": f"{prefix}/gpufleet/env.sh",
         "python": active["python"]["details"]["python"] if "python" in active else None,
-        "components": {name: {"version": each["version"], "path": each["path"]} for name, each in active.items()},
+        "components": {name: _place(each) for name, each in active.items()},
     }
 
 
 def after(before: StackFacts, steps: Iterable[Step], applied: Applied) -> StackFacts:
     """The host is not asked again: the modules have said what they made."""
     known: StackFacts = {**before, "components": dict(before["components"])}
-    for step in (each for each in steps if each.wanted and each.component in applied.steps):
+    for step in (each for each in steps if each.wanted and each.change and each.component in applied.steps):
+        assert step.change
         reply, place = applied.steps[step.component], known["components"].get(step.component)
-        removed = step.change and step.change.action == "remove" and place and place["version"] == step.change.before
-        if reply.get("active") and reply["path"]:
-            known["components"][step.component] = {"version": reply["version"], "path": reply["path"]}
-        elif removed:
+        if reply.get("active") and not _only_built(reply):
+            known["components"][step.component] = _place(reply)
+            if step.component == "python":
+                known["python"] = reply.get("python")
+        elif step.change.action == "remove" and place and place["version"] == (step.change.before or None):
             del known["components"][step.component]
-        if step.component == "python" and (removed or reply.get("active")):
-            known["python"] = reply.get("python")
-    return known
+    return {**known, "python": known["python"] if "python" in known["components"] else None}
+
+
+def _place(installed: Mapping[str, object]) -> Place:
+    return {"version": installed["version"] or None, "path": installed["path"] or None}
+
+
+def _only_built(details: Mapping[str, object]) -> bool:
+    """A wheel that went into no Python."""
+    return details.get("python", "") is None

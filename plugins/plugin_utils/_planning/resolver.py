@@ -123,3 +123,7 @@ class Component:
     """Judges the whole plan, whether the component is declared or not."""
     look_up: Callable[[Sequence[Request], Facts, Host, StepsOf], None] | None = None
     """Asks a network what planning needs to know, and adds that to the facts. It runs once, after the probe."""
+    builds: bool = False
+    """Whether it may compile, so that its role first asks the fleet's builders."""
+    role: str = ""
+    """YAML that describes its role, with the keys of `gpufleet._specs.documentation.RoleText`."""

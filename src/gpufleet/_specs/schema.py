@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from .._collection import Catalog
@@ -22,17 +22,13 @@ _TYPES = {
     "dict": ["object", "string", "null"],
 }
 _TEMPLATE = {"type": ["string", "null"], "pattern": r"\{\{|^\$ANSIBLE_VAULT"}
-# These map a name to its options, and not an option to its value.
-_BY_NAME = ("gpufleet_libraries", "gpufleet_tools")
-_NOT_IN_A_DECLARATION = ("prefix", "system_wide")
 
 
 def build() -> Schema:
-    settings, modules = documentation.settings(), documentation.modules()
-    shared = {name: module["options"][name] for module in modules.values() for name in module["shared"]}
+    settings, shared = documentation.settings(), documentation.shared_options()
     variables = {name: _option(name, spec) for name, spec in settings.items()}
     variables["gpufleet_preset"]["examples"] = sorted(Catalog().entries("preset"))
-    variables.update({name: _declaration(name, spec, shared) for name, spec in documentation.declarations().items()})
+    variables.update({name: _declaration(spec, shared) for name, spec in documentation.declarations().items()})
     group = {
         "vars": _reference("variables"),
         "hosts": {"additionalProperties": _reference("variables")},
@@ -51,42 +47,17 @@ def build() -> Schema:
     }
 
 
-def _declaration(variable: str, spec: Spec, shared: Mapping[str, Spec]) -> Schema:
-    modules = [documentation.modules()[name] for name in spec["modules"]]
-    specs = _united([spec.get("options", {}), *(module["options"] for module in modules)])
-    if variable == "gpufleet_cuda":  # The default method has a module of its own, which has no such option.
-        specs["method"]["choices"] = ["runfile", *specs["method"]["choices"]]
-    if variable == "gpufleet_mpi":
-        specs["method"]["choices"] = [*specs["method"]["choices"], "build"]
-        specs["mpi4py"] = {"description": "True, false, a quoted version, or the options of its build.", "type": "raw"}
-    if variable == "gpufleet_tools":
-        specs["version"] = specs["requirement"]
-    if variable == "gpufleet_packages":
-        specs.update({name: {"description": f"Its name for {name}.", "type": "list"} for name in ("apt", "dnf")})
+def _declaration(spec: Spec, shared: Mapping[str, Spec]) -> Schema:
     options = {
         name: _reference(f"shared/properties/{name}") if each == shared.get(name) else _option(name, each)
-        for name, each in specs.items()
-        if name not in _NOT_IN_A_DECLARATION
+        for name, each in spec["entry_options"].items()
     }
-    mapping = _mapping(options, specs)
-    shape = (
-        {"items": mapping}
-        if spec["type"] == "list"
-        else {"additionalProperties": mapping}
-        if variable in _BY_NAME
-        else mapping
-    )
+    shape = _mapping(options, spec["entry_options"])
+    if spec["type"] == "list":
+        shape = {"items": shape}
+    elif spec["by_name"]:
+        shape = {"additionalProperties": shape}
     return {"description": _description(spec), "type": _TYPES[spec["type"]], **shape}
-
-
-def _united(option_sets: Iterable[Mapping[str, Spec]]) -> dict[str, Spec]:
-    united: dict[str, Spec] = {}
-    for options in option_sets:
-        for name, spec in options.items():
-            first = united.setdefault(name, dict(spec))
-            if "choices" in first:
-                first["choices"] = list(dict.fromkeys([*first["choices"], *spec.get("choices", ())]))
-    return united
 
 
 def _option(name: str, spec: Spec) -> Schema:

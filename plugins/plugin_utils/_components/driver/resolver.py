@@ -149,4 +149,13 @@ def _only_stage(step: Step, context: Context) -> None:
     step.predicted.update(version=setup["version"], active=False, path=None)
 
 
-COMPONENT = Component("driver", 10, [GpuDriver])
+_ROLE = r"""
+short_description: Install the declared GPU driver
+variable: The GPU driver that the host should have, in the options of M(gpufleet.stack.gpu_driver).
+settings: [reboot]
+example: |
+  gpufleet_driver: {version: "580"}
+  gpufleet_reboot: true
+"""
+
+COMPONENT = Component("driver", 10, [GpuDriver], role=_ROLE)

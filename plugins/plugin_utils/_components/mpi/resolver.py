@@ -266,6 +266,19 @@ def _check(context: Context) -> Iterable[StackError]:
     return ()
 
 
+_ROLE = r"""
+short_description: Install the declared MPI
+variable: The options of M(gpufleet.stack.mpi_install) or, with C(method) V(build), of M(gpufleet.stack.mpi_build).
+options:
+  method: {more_choices: [build]}
+  mpi4py:
+    description: V(true), V(false), a quoted version, or the options of M(gpufleet.stack.build_wheel) and C(build).
+    type: raw
+  python: {description: The interpreter that gets mpi4py. The default is the stack's.}
+example: |
+  gpufleet_mpi: {implementation: openmpi, method: system}
+"""
+
 COMPONENT = Component(
     "mpi",
     70,
@@ -274,4 +287,6 @@ COMPONENT = Component(
     linkable=["mpi"],
     parts=lambda catalog: ["wheel:mpi4py"],
     check=_check,
+    builds=True,
+    role=_ROLE,
 )

@@ -233,4 +233,13 @@ def needs(value: Iterable[Any]) -> list[Request]:
     return [Request(PipPackages(), args, "gpufleet_pip") for args in groups]
 
 
-COMPONENT = Component("pip", 80, [PipPackages], list, needs, look_up=resolving.look_up)
+_ROLE = r"""
+short_description: Install the declared pip packages
+variable:
+  - Requirements for the stack's Python. Neighbouring ones are resolved together.
+  - An entry that is a mapping takes the options of M(gpufleet.stack.pip_packages).
+example: |
+  gpufleet_pip: [numpy<2, {name: my-package, pre: true}]
+"""
+
+COMPONENT = Component("pip", 80, [PipPackages], list, needs, look_up=resolving.look_up, role=_ROLE)
