@@ -13,7 +13,7 @@ CONTAINED = env \
 	XDG_CACHE_HOME="$(CURDIR)/$(SITE)/work/cache" \
 	XDG_STATE_HOME="$(CURDIR)/$(SITE)/work/state"
 
-.PHONY: site test test-unit test-slow lint lint-python lint-ansible micromamba bench clean
+.PHONY: site test test-unit test-slow lint lint-python lint-ansible sanity micromamba bench clean
 
 site: $(VENV)/.requirements
 	@mkdir -p $(SITE)/work/tmp
@@ -41,6 +41,9 @@ lint-python: $(VENV)/.requirements-dev
 
 lint-ansible: $(VENV)/.requirements-dev
 	ansible-lint --offline
+
+sanity: $(VENV)/.requirements-dev
+	python .ci/sanity.py $(SANITY)
 
 micromamba: $(VENV)/.requirements-dev
 	python -m pip install --quiet --disable-pip-version-check --upgrade --target $(VENV)/rattler py-rattler==0.30.0

@@ -6,6 +6,8 @@ readme: README.md
 authors:
   - The gpufleet maintainers
 description: Declare, check, install and verify GPU software stacks on one host or a fleet
+# Galaxy requires an address, and the project has no public one. Replace this before publishing.
+repository: https://example.invalid/gpufleet
 license:
   - GPL-3.0-or-later
 tags:

@@ -81,7 +81,7 @@
     - says: ["file SIZE requested of path that is not readable", Unrecognized archive format]
       near: 'tensorrt_llm\w+(static|wrapper)'
     - says: [is undefined, does not name a type, unknown type name]
-      line: '(:1:1|\(1\)): error: .*[''‘"]version[''’"]'
+      line: '(:1:1|\(1\)): error: .*[''\u2018"]version[''\u2019"]'
     - says: [HeaderTooLarge, "header too large"]
       strength: hint
     # A pointer is about 130 bytes long.
@@ -259,11 +259,11 @@
   remedy: An option starts with a typographic dash, as pasted from a web page or document. Type it again with plain hyphens.
   signs:
     - says: ["–", "—", "−", "‐", "‑", "－"]
-      line: '(^|[\s''"`‘“/])-?[–—−‐‑－]-?[a-z]'
+      line: '(^|[\s''"`\u2018\u201c/])-?[–—−‐‑－]-?[a-z]'
       near:
-        - '(unrecogni[sz]ed|unknown|invalid|unexpected|no such|not found|error|fatal).{0,300}[\s''"`‘“/]-?[–—−‐‑－]-?[a-z]'
-        - '(cannot|can.t|could ?n.t|unable to|No rule|Executable:|failed).{0,300}[\s''"`‘“/]-?[–—−‐‑－]-?[a-z]'
-        - '(^|[\s''"`‘“/])-?[–—−‐‑－]-?[a-z]\S*\s\(?(no such|command not|does not|is not|not found|linker input)'
+        - '(unrecogni[sz]ed|unknown|invalid|unexpected|no such|not found|error|fatal).{0,300}[\s''"`\u2018\u201c/]-?[–—−‐‑－]-?[a-z]'
+        - '(cannot|can.t|could ?n.t|unable to|No rule|Executable:|failed).{0,300}[\s''"`\u2018\u201c/]-?[–—−‐‑－]-?[a-z]'
+        - '(^|[\s''"`\u2018\u201c/])-?[–—−‐‑－]-?[a-z]\S*\s\(?(no such|command not|does not|is not|not found|linker input)'
       strength: certain
     - says: ['\xe2\x80\x93', '\xe2\x80\x94', '\342\200\223', '\u2013']
       line: '(unrecogni[sz]ed|unknown|invalid|no such|not found|can.?n?o?t).*[\s''"]\\(xe2\\x80\\x9.|342\\200\\223|u2013)-?[a-z]'

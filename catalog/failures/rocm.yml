@@ -14,14 +14,14 @@
       line: 'Producer: '
       near: 'rocm|\bhip|amdgcn|dtk'
     - says: [undeclared identifier, unknown type name, no member named, was not declared in this scope, no template named]
-      line: "error: .*['‘](?-i:hip[A-Z]|__hip_|__builtin_amdgcn_|hsa_|HSA_|rsmi_|RSMI_|gcnArch|__AMDGCN_)"
+      line: "error: .*['\\u2018](?-i:hip[A-Z]|__hip_|__builtin_amdgcn_|hsa_|HSA_|rsmi_|RSMI_|gcnArch|__AMDGCN_)"
     - says: not found
       line: "version .(hip|ROCR)_[\\d.]+. not found"
     - says: undefined symbol
       line: 'symbol: (hip[A-Z]|hsa_|amd_comgr_|rsmi_)'
     - says: [HCC compiler is no longer supported, requires a newer version of HCC, was built using hcc, Please rebuild HIP]
     - says: [no matching function for call to, too few arguments to function, too many arguments to function]
-      line: "['‘](?-i:hip|roc(blas|sparse|solver|fft)_|miopen)\\w+"
+      line: "['\\u2018](?-i:hip|roc(blas|sparse|solver|fft)_|miopen)\\w+"
     - says: [No such file or directory, file not found]
       line: 'bin/hcc\W+No such|error: .?(hc|hc_defines|hip/hcc_detail/\w+)\.h(pp)?\b'
       strength: certain

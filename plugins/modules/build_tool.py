@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: build_tool
 short_description: Ensure that a build tool is new enough
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Does nothing if the host's own CMake, ninja, ccache or git-lfs meets the requirement.
   - Otherwise it installs one under the prefix, first on the stack's C(PATH). The host's own is left as it is.

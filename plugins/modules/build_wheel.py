@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: build_wheel
 short_description: Build a wheel once for a fleet, and install it
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Builds a wheel from a folder, a source distribution or a git repository, checks its GPU code, and installs it.
   - A build has a key, the hash of its inputs. One host compiles each key, and the others get its wheel from the

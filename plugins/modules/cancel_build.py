@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: cancel_build
 short_description: Stop detached builds
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - A build outlives the run that started it, so interrupting the controller does not stop it. This does.
   - Every process of the build ends, a launcher's too. Its tree stays, and the next run goes on from there.

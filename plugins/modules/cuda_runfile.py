@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: cuda_runfile
 short_description: Install a CUDA toolkit from NVIDIA's runfile
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Installs one CUDA release beside any others, proves it by compiling and linking a kernel, and makes it active.
   - Checks the driver, compiler, C library, GPUs and disk space before it changes anything.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: cuda_toolkit
 short_description: Install a CUDA toolkit from archives, pip or conda, or adopt one
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Gives the same layout, checks and proof as M(gpufleet.stack.cuda_runfile), from other sources.
 options:

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: fleet_check
 short_description: Measure an all-reduce across hosts
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Does nothing unless O(all_reduce.min_bandwidth_across) is set.
   - The first host of O(all_reduce.group) starts one process on each host of that group that is in the play.

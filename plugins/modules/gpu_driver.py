@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: gpu_driver
 short_description: Install NVIDIA's driver, or amdgpu
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Installs the kernel's headers, then the driver's packages at one version, and holds them all.
   - A driver that someone else installed is adopted if it satisfies O(version), and is replaced only with O(force=true).

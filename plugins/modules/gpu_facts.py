@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: gpu_facts
 short_description: Read a host's GPUs, toolchains and installed stack
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Reads in one call what a plan needs to know. It writes nothing, and needs neither root nor a GPU driver.
 options:

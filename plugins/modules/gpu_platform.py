@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: gpu_platform
 short_description: Make the host's ROCm, DTK or PPU SDK a part of the stack
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Finds the platform that O(platform) names, compiles a kernel with it, and puts its environment into C(env.sh).
   - On a DCU or PPU it pins the vendor's builds of torch and Triton in the stack's Python.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: mpi_build
 short_description: Build Open MPI or MPICH from source, once for the fleet
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Configures and compiles a source archive with the catalog's recipe, and installs it as C(<prefix>/mpi).
   - Hosts with the same prefix, processor and C library share one build.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: mpi_install
 short_description: Give a stack one MPI, from system packages or conda, or as it exists
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Puts one MPI's C(mpicc), C(mpiexec), headers and libraries under C(<prefix>/mpi), first on the stack's paths.
   - Proves it by compiling a program, and starting two ranks that see each other and reduce a value.

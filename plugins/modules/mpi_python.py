@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: mpi_python
 short_description: Tie mpi4py to the stack's MPI
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Makes an installed mpi4py load the stack's MPI, whether or not C(env.sh) is sourced, and proves that with two ranks.
   - An mpi4py that is for another MPI is replaced in the stack's own venv. Elsewhere that needs O(force=true).

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: nvidia_library
 short_description: Install an exact version of cuDNN, NCCL or cuBLAS
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Installs one version beside any others, as a folder with C(include/) and C(lib/), and makes it active.
   - Proves it by loading it and asking its version and, where there is a CUDA toolkit, by compiling against it.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: pip_packages
 short_description: Install Python packages from indexes, and check that they import
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Installs into the stack's Python, in the stack's environment, and then imports each package.
   - What is installed satisfies a loose requirement. A package that lost a file is reinstalled at the same version.

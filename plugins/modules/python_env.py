@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: python_env
 short_description: Give a stack its Python
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Makes a venv at C(<prefix>/gpufleet/venv), or adopts an interpreter. Wheels are installed there.
   - A version that the host lacks is fetched with conda, into C(<prefix>/gpufleet/pythons).

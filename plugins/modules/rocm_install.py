@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: rocm_install
 short_description: Adopt a ROCm or DTK, or install a pinned ROCm from packages
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Compiles a kernel with it, and puts its environment into C(env.sh). The kernel driver is not installed.
   - O(state=absent) removes only the packages and repositories that this module added.

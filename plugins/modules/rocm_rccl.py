@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: rocm_rccl
 short_description: Build and install RCCL, for a ROCm or DTK at any prefix
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Needs neither root nor a GPU, and changes no file of RCCL's source or of ROCm.
   - Before the long compile it checks that the source suits this ROCm, that the compiler builds for every target, and

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_apply
 short_description: Apply one role's part of the declared stack
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - The one task of each role. It gives the role's variable, laid over the preset, to the module that installs it.
 options:

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_build
 short_description: Have the fleet's builders compile what a role will install
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - The two tasks of the role C(builders). Without O(order), it works out the keys of the role's builds, and returns
     orders for those that the controller's store lacks. With one, and delegated to its builder, it fills the store.

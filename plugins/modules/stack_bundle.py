@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_bundle
 short_description: Survey what a host's stack takes from the network
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Writes the host's archives, sources, packages and package sources to a file on the controller, from which
     C(gpufleet bundle) gathers them and C(gpufleet plan --addresses) lists their addresses.

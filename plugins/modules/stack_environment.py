@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_environment
 short_description: Keep a stack's env.sh, modulefiles and system entries current
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Generates C(env.sh) and the modulefiles from the receipts, and tidies up after a run that was killed.
   - Every module that installs does that too. This one also activates the stack at login.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_plan
 short_description: Work out what a host's declared stack would change
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Reads the C(gpufleet_*) variables, probes the host in one call, and compares the two. It changes nothing.
   - Fails with all of the host's problems at once, each with its remedy.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_rollback
 short_description: Return a stack to what it was before its last change
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Takes back the last run that switched a version, from what the prefix has kept. It downloads and builds nothing.
   - Links move back, earlier wheels are installed again, and wheels that the run added are uninstalled.

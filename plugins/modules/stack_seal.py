@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_seal
 short_description: Prepare a host to be saved as an image
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Clears gpufleet's downloads, builds and caches in O(work_dir), the user's pip cache and, as root, the caches and
     package lists of apt and dnf.

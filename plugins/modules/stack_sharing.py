@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_sharing
 short_description: Refuse a host whose prefix is also that of a different stack
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Hosts may share a prefix, as over NFS, if their declared stacks, processors and operating systems are the same.
   - It compares the host with those that M(gpufleet.stack.stack_plan) has seen in this run, so run it after that.

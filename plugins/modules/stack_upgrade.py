@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_upgrade
 short_description: Take one phase of a rolling upgrade
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - The playbook C(gpufleet.stack.upgrade) runs the phases in order. Each reads what the one before it registered.
 options:

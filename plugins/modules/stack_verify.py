@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: stack_verify
 short_description: Prove that a stack works
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Checks that the host has what its inventory variables declare, and that no installed file has drifted.
   - Runs the proof of every active component again, such as compiling and running a kernel.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: system_packages
 short_description: Install system packages with apt or dnf
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Installs the packages that the host lacks, in one transaction, and upgrades none that it has.
   - Waits for another process's package lock. A host that has every package needs no root.

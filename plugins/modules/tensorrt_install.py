@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: tensorrt_install
 short_description: Install TensorRT from NVIDIA's archive or its pip packages
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Installs one TensorRT beside any others, proves it by loading it and asking its version, and makes it active.
   - If the loader would pick another version of C(libnvinfer), it says which file, and why.

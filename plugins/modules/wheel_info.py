@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: wheel_info
 short_description: Tell which accelerator a package is built for
 version_added: 0.1.0
-author: The gpufleet maintainers
+author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Reads a wheel, an sdist, a source folder or a library, and returns the report of C(gpufleet inspect).
   - It needs no CUDA or ROCm tools, unpacks nothing to disk, and runs none of the package's code.

@@ -19,7 +19,7 @@ def name_current(temporary: Path, name: str) -> None:
     """Notes, in the temporary folder of the job that calls it, a name by which that job can be cancelled."""
     temporary.mkdir(parents=True, exist_ok=True, mode=0o700)
     with open(temporary / _NAMES, "a") as stream:
-        print(name, file=stream)
+        stream.write(f"{name}\n")
 
 
 def names_of(job: Job) -> list[str]:

@@ -110,7 +110,7 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     except PermissionError:
         path.chmod(0o700)
-        for folder, names, _ in os.walk(path):
+        for folder, names, _unused in os.walk(path):
             for name in names:
                 if not os.path.islink(os.path.join(folder, name)):
                     os.chmod(os.path.join(folder, name), 0o700)

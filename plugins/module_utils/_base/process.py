@@ -27,7 +27,9 @@ class Completed(NamedTuple):
 def query(argv: Sequence[Argument], env: Mapping[str, str] | None = None, timeout: float = 30) -> Completed:
     """A quick question to a tool. Status 127 if it is missing, 124 if it hangs; its errors only if it fails."""
     try:
-        done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
+        done = subprocess.run(
+            argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False
+        )
     except OSError as error:
         return Completed(127, str(error))
     except subprocess.TimeoutExpired:

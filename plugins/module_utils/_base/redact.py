@@ -52,7 +52,7 @@ def _walk(value: Any) -> Iterable[str]:
         for userinfo in _USERINFO.findall(value):
             password = userinfo.partition(":")[2] or userinfo
             yield from (password, unquote(password))
-        yield from (secret for form in (_QUERY_SECRET, _CONDA_TOKEN) for _, secret in form.findall(value))
+        yield from (secret for form in (_QUERY_SECRET, _CONDA_TOKEN) for _unused, secret in form.findall(value))
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from map(str, item.values()) if key == "secret_env" and item else _walk(item)

@@ -100,7 +100,9 @@ class BuildVenv:
     def _install(self, requirements: list[str], env: Mapping[str, str]) -> None:
         doing = "Installing the build's requirements"
         arguments = ["install", "--no-compile", "--no-warn-script-location", *dict.fromkeys(requirements)]
-        done = with_retries(self._session, lambda _: _pip.run(self._session, self.python, arguments, doing, env, False))
+        done = with_retries(
+            self._session, lambda _unused: _pip.run(self._session, self.python, arguments, doing, env, False)
+        )
         if done.status:
             raise command_error(doing, done)
 

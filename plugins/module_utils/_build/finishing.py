@@ -107,7 +107,7 @@ def unserved(targets: Sequence[str], report: Report, by_jit: bool) -> list[str]:
 
 def _glob_root(workspace: Workspace, template: str) -> tuple[Path, str]:
     """The pattern apart from the folder of a leading placeholder, whose name may hold a `[`."""
-    first, _, rest = template.partition("/")
+    first, _unused, rest = template.partition("/")
     values = workspace.values()
     if first.startswith("{") and rest:
         return workspace.tree.source / (placeholders.text(first, values) or ""), placeholders.text(rest, values) or rest

@@ -63,7 +63,7 @@ class _StandIns:
             elif real and self._cache:
                 os.symlink(self._cache.program, self.folder / "bin" / name)
         for name in ("CC", "CXX") if raises else ():
-            first, _, flags = env.get(name, "").partition(" ")
+            first, _unused, flags = env.get(name, "").partition(" ")
             real = shutil.which(first, path=env["PATH"])
             if real and first not in _HOST_COMPILERS and not first.endswith("ccache"):
                 stand_in = self.folder / name / os.path.basename(first)

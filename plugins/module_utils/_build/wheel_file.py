@@ -49,7 +49,7 @@ class Wheel:
         version = f"{self.version.partition('+')[0]}+{label}" if label else self.version
         old = self.dist_info[: -len(".dist-info")]
         new = f"{old.partition('-')[0]}-{version}"
-        name, _, *tags = self.path.name.split("-")
+        name, _unused, *tags = self.path.name.split("-")
         path = folder / "-".join([name, version, *tags])
         folder.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(self.path) as source, zipfile.ZipFile(path, "w") as copy:

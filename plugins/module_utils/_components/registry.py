@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 # ruff: noqa: F401
+# pylint: disable=unused-import
 from .._install.component import HostComponent
 from .cuda.proof import COMPONENT as CUDA
 from .driver.proof import COMPONENT as DRIVER

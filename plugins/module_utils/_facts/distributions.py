@@ -46,6 +46,6 @@ def name_of(requirement: str) -> str:
 def installed(site_packages: str) -> dict[str, Distribution]:
     found = {}
     for folder in Path(site_packages).glob("[!~]*.dist-info"):
-        name, _, version = folder.stem.rpartition("-")
+        name, _unused, version = folder.stem.rpartition("-")
         found[name_of(name)] = Distribution(name_of(name), version, folder)
     return found

@@ -49,7 +49,7 @@ def oom_kills() -> int:
 def _cgroups(controller: str) -> Iterator[Path]:
     """This process's cgroup and its parents, version 1 and 2. A container sees its own as the root."""
     for line in (read_text("/proc/self/cgroup") or "").splitlines():
-        _, controllers, path = line.split(":", 2)
+        _unused, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             root = Path("/sys/fs/cgroup", controller if controllers else "")
             own = Path(path.lstrip("/"))

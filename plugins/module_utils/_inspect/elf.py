@@ -90,7 +90,9 @@ class Elf:
         """The sections that have bytes in the file."""
         if not self._sections_at:
             return []
-        _, _, _, extended_count, extended_index = self._content.unpack(self._layouts.section, self._sections_at)
+        _unused, _unused, _unused, extended_count, extended_index = self._content.unpack(
+            self._layouts.section, self._sections_at
+        )
         count = self._section_count or extended_count
         rows = self._table(self._layouts.section, self._sections_at, count, self._section_size)
         names_index = extended_index if self._names_index == _SHN_XINDEX else self._names_index
@@ -101,7 +103,7 @@ class Elf:
         names = self._content.read(*rows[names_index][2:4])
         sections = [
             Section(_text(names[name : name + 64]), offset, size)
-            for name, kind, offset, size, _ in rows[1:]
+            for name, kind, offset, size, _unused in rows[1:]
             if kind != _SHT_NOBITS and size
         ]
         for section in sections:
@@ -119,7 +121,7 @@ class Elf:
             raise Malformed(f"it needs more than {_MAX_NEEDED} libraries")
         start, size = self._string_table(entries)
         strings = {}
-        for index in sorted({value for _, value in named}):
+        for index in sorted({value for _unused, value in named}):
             if index >= size:
                 raise Malformed("it names a library outside its ELF string table")
             strings[index] = _text(self._content.read(start + index, min(_MAX_NAME_BYTES, size - index)))

@@ -80,7 +80,7 @@ def _visit_file(path: str, file: IO[bytes], visit: Visitor) -> str:
         if name.endswith(_TAR_SUFFIXES) or head.startswith(b"\x1f\x8b") or head[257:262] == b"ustar":
             _visit_tar(path, file, visit)
             return "sdist"
-    except _ARCHIVE_ERRORS as error:
+    except _ARCHIVE_ERRORS as error:  # pylint: disable=catching-non-exception
         raise StackError(
             "archive-corrupt",
             f"{path} cannot be read as an archive: {_explain(error, head)}.",

@@ -51,7 +51,7 @@ def read_compressed_bundle(content: Content, start: int) -> tuple[list[str], int
     if not payload <= end <= content.size:
         raise Malformed("its compressed offload bundle goes past the end of the file")
     plain = zstd.read_beginning(content, payload) if method == _ZSTD else _inflate_beginning(content, payload)
-    targets, _ = _read_table(FileContent(io.BytesIO(plain), len(plain)), 0)
+    targets, _unused = _read_table(FileContent(io.BytesIO(plain), len(plain)), 0)
     return targets, end
 
 
@@ -70,7 +70,7 @@ def _read_table(content: Content, start: int) -> tuple[list[str], int]:
         raise Malformed("its offload bundle has no table of targets")
     targets = []
     position = size = 32
-    for _ in range(count):
+    for _unused in range(count):
         code_offset, code_size, id_size = content.unpack("<QQQ", start + position)
         if not 0 < id_size <= _MAX_ID_BYTES:
             raise Malformed(f"its offload bundle has a target id of {id_size} bytes")

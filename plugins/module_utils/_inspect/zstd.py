@@ -32,7 +32,7 @@ def _shortened_frame(content: Content, start: int) -> bytes:
     dictionary_id_bytes = (0, 1, 2, 4)[descriptor & 3]
     offset = start + 5 + window_bytes + dictionary_id_bytes + content_size_bytes
     frame = _ONE_MIB_WINDOW_HEADER
-    for _ in range(_MAX_BLOCKS):
+    for _unused in range(_MAX_BLOCKS):
         header = int.from_bytes(content.read(offset, 3), "little")
         size = 1 if header >> 1 & 3 == _RUN_LENGTH_BLOCK else header >> 3
         frame += (header & ~1).to_bytes(3, "little") + content.read(offset + 3, size)

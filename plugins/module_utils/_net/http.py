@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-import encodings.idna  # noqa: F401  # Loaded now: sockets import it lazily.
+import encodings.idna  # noqa: F401  # pylint: disable=unused-import  # Loaded now: sockets import it lazily.
 import http.client
 import ssl
 import urllib.error
@@ -25,11 +25,11 @@ def request(
 ) -> http.client.HTTPResponse:
     """One with a body follows no redirect."""
     credentials: dict[tuple[str, str], str] = {}
-    for _ in range(_REDIRECTS):
+    for _hop in range(_REDIRECTS):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
             raise ValueError(f"only http and https can be downloaded, not {parts.scheme or 'a path'}")
-        userinfo, _, host = parts.netloc.rpartition("@")
+        userinfo, _unused, host = parts.netloc.rpartition("@")
         if userinfo:
             pair = unquote(userinfo if ":" in userinfo else f"{userinfo}:")
             credentials[parts.scheme, host] = "Basic " + base64.b64encode(pair.encode()).decode()

@@ -88,11 +88,11 @@ def with_credentials(url: str, indexes: Iterable[str], env: Mapping[str, str]) -
     if "@" in parts.netloc or not parts.hostname:
         return url
     for index in map(urlsplit, indexes):
-        userinfo, _, host = index.netloc.rpartition("@")
+        userinfo, _unused, host = index.netloc.rpartition("@")
         if userinfo and (index.scheme, host) == (parts.scheme, parts.netloc):
             return parts._replace(netloc=index.netloc).geturl()
     try:
-        user, _, password = netrc.netrc(env.get("NETRC") or os.path.expanduser("~/.netrc")).hosts[parts.hostname]
+        user, _unused, password = netrc.netrc(env.get("NETRC") or os.path.expanduser("~/.netrc")).hosts[parts.hostname]
     except (OSError, ValueError, KeyError, netrc.NetrcParseError):
         return url
     return parts._replace(netloc=f"{quote(user, safe='')}:{quote(password or '', safe='')}@{parts.netloc}").geturl()
@@ -112,7 +112,7 @@ class _Page(html.parser.HTMLParser):
             self._base = urljoin(self._base, href)
         elif href and tag == "a":
             url, fragment = urldefrag(urljoin(self._base, href))
-            kind, _, digest = fragment.partition("=")
+            kind, _unused, digest = fragment.partition("=")
             self.links.append(
                 Link(
                     url,

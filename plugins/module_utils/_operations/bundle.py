@@ -28,7 +28,7 @@ def run(session: Session) -> Result:
 
 
 def _unpacked(session: Session, kind: str) -> str:
-    source, sha256, _ = session.call["artifacts"][kind]
+    source, sha256, _unused = session.call["artifacts"][kind]
     folder = session.work_dir / "cache" / "supplies" / str(sha256)[:16]
     with locked(folder.with_suffix(".lock"), session.progress):
         if not folder.is_dir():

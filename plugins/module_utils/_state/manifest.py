@@ -67,7 +67,7 @@ def _intact(path: str, entry: Entry, deep: bool) -> bool:
     status = os.lstat(path)
     if len(entry) == 2:
         return bool(read_link(path) == entry[1])
-    _, size, mtime, mode, digest = entry
+    _unused, size, mtime, mode, digest = entry
     if status.st_size != size or status.st_mode != stat.S_IFREG | mode:
         return False
     # Container images and tar keep whole seconds.

@@ -59,7 +59,7 @@ def _clear(site: Path) -> None:
 
 def _stashes(site: Path) -> Iterator[Path]:
     """Also those within namespace packages, such as `nvidia/~ublas`."""
-    for parent, names, _ in os.walk(site):
+    for parent, names, _unused in os.walk(site):
         yield from (Path(parent, name) for name in names if name.startswith("~"))
         names[:] = [name for name in names if not name.startswith("~")]
 

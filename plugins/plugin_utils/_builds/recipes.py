@@ -126,7 +126,9 @@ def given(value: Any) -> Any:
 def _check_placeholders(path: Path, recipe: Args) -> None:
     """Other text in braces may be a script's own, so only a near miss is a mistake."""
     text = str([recipe.get(key) for key in ("steps", "env", "cmake_args", "wheel", "programs", "checks")])
-    for name, _, member in (each.partition(".") for each in re.findall(r"(?<!\$)\{([a-z_]+(?:\.[\w-]+)?)\}", text)):
+    for name, _unused, member in (
+        each.partition(".") for each in re.findall(r"(?<!\$)\{([a-z_]+(?:\.[\w-]+)?)\}", text)
+    ):
         known = placeholders.GROUPS if member else placeholders.NAMES
         close = difflib.get_close_matches(name, known, n=1, cutoff=0.85)
         if close and name not in known:

@@ -38,7 +38,7 @@ def planned(planner: Planner, requests: list[Request], facts: Facts, host: Host)
 
     declaration.find_file = find_or_take
     declaration.bundled = " ".join(
-        [*manifest.downloads, *(name for each in manifest.supplies for _, name in _covered(each))]
+        [*manifest.downloads, *(name for each in manifest.supplies for _unused, name in _covered(each))]
     )
     plan = planner.plan(requests, facts)
     for step in (each for each in plan.steps if each.installs):
@@ -71,7 +71,7 @@ def _choose_archives(
         offered = [archive for archive in manifest.supplies if archive["kind"] == kind]
         best = max(offered, key=lambda archive: len(wanted & _covered(archive)), default=None)
         lacking = sorted(wanted - _covered(best) if best else wanted)
-        for profile in dict.fromkeys(profile for profile, _ in lacking):
+        for profile in dict.fromkeys(profile for profile, _unused in lacking):
             names = ", ".join(name for its, name in lacking if its == profile)
             yield bundle_lacks(f"the {kind} packages of {step.component} for {profile}: {names}")
         if best and wanted and not lacking:

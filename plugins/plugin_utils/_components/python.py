@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator
-
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
@@ -19,6 +18,9 @@ from .._planning.context import Context
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Needed, Resolver
 from .._planning.steps import GIB, Step, wanted_from
+
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 
 class PythonEnv(Resolver):

@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields
@@ -21,6 +19,9 @@ from .._planning.context import Context
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Request, Resolver
 from .._planning.steps import GIB, PipNeed, Step, removal, wanted_from
+
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 
 class BuildTool(Resolver):

@@ -53,7 +53,7 @@ class KnownFailures:
                 evidence=hit.evidence,
                 remedy=self._remedy(symptom.cause, facts, hit.captured),
             )
-            for symptom, hit, _ in findings
+            for symptom, hit, _unused in findings
         ]
         errors = [found.hit for found in findings if not found.in_warning]
         if step.error:

@@ -71,7 +71,7 @@ def plain(block: bytes) -> bytes:
 
 def _without_stamps(block: bytes) -> bytes:
     block = b"\n" + block
-    for _ in range(_MAX_STAMPS):
+    for _unused in range(_MAX_STAMPS):
         block, removed = re.subn(_LINE_STAMP, b"\n", block)
         if not removed:
             break

@@ -100,13 +100,13 @@ class Occurrence:
     @cached_property
     def before(self) -> list[str]:
         start = max(0, self._line_start - _CONTEXT_BYTES + _LINE_REACH)
-        _, *nearest = (b"\n" + self._text[start : self._line_start]).rsplit(b"\n", 2 * _CONTEXT_LINES)
+        _unused, *nearest = (b"\n" + self._text[start : self._line_start]).rsplit(b"\n", 2 * _CONTEXT_LINES)
         return _lines(b"\n".join(nearest))[-_CONTEXT_LINES:]
 
     @cached_property
     def after(self) -> list[str]:
         end = self.line_end + _CONTEXT_BYTES - 2 * _LINE_REACH
-        *nearest, _ = (self._text[self.line_end : end] + b"\n").split(b"\n", 2 * _CONTEXT_LINES)
+        *nearest, _unused = (self._text[self.line_end : end] + b"\n").split(b"\n", 2 * _CONTEXT_LINES)
         return _lines(b"\n".join(nearest))[:_CONTEXT_LINES]
 
     @cached_property

@@ -40,7 +40,7 @@ class Prefilter:
             for start in range(_PIECE):
                 pieces = _pieces(letters[start:]).tolist()
                 self._by_first_piece[pieces[0]].append((letters, pieces))
-        cuts = (pieces for entries in self._by_first_piece.values() for _, pieces in entries)
+        cuts = (pieces for entries in self._by_first_piece.values() for _unused, pieces in entries)
         self._known_pieces: frozenset[int] = frozenset().union(*cuts)
 
     def phrases_in(self, text: bytes, *, include_short: bool) -> set[Phrase]:

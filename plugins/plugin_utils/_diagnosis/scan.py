@@ -138,7 +138,7 @@ class _Scan:
             yield Finding(symptom, hit, is_warning(occurrence))
 
     def _first(self, rules: Iterable[Rule], span: _Span) -> Hit | None:
-        hits = (hit for _, hit in self._hits(rules, span, in_warnings=False))
+        hits = (hit for _unused, hit in self._hits(rules, span, in_warnings=False))
         return min(hits, key=lambda hit: hit.line_offset, default=None)
 
     def _hits(self, rules: Iterable[Rule], span: _Span, *, in_warnings: bool) -> Iterator[tuple[Occurrence, Hit]]:

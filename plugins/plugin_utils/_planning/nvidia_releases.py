@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-
-from packaging.specifiers import SpecifierSet
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
@@ -17,6 +16,9 @@ from ...module_utils._runtime.call import Artifact
 from . import cuda_rules
 from .context import Context
 from .steps import Step
+
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
+    from packaging.specifiers import SpecifierSet
 
 _MEGABYTE = 10**6
 

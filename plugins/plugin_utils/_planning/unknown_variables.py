@@ -32,7 +32,7 @@ def unknown_variables(
 
 def _nested(name: str, components: Mapping[str, Component]) -> str:
     """Other collections have a variable for each option, such as `cuda_version`."""
-    component, _, option = name.lower().partition("_")
+    component, _unused, option = name.lower().partition("_")
     if option and component in components and components[component].kind is dict:
         return f" Options go inside their component, as in gpufleet_{component}: {{{option}: ...}}."
     return ""

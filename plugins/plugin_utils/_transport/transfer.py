@@ -39,7 +39,7 @@ class Transfer:
             for block in range(first, total // BLOCK + 1, _SENT_BLOCKS):
                 self._progress(f"sending {source.name}: {human_size(block * BLOCK)} of {human_size(total)}")
                 piece.seek(0)
-                piece.truncate(sum(piece.write(stream.read(BLOCK)) for _ in range(_SENT_BLOCKS)))
+                piece.truncate(sum(piece.write(stream.read(BLOCK)) for _unused in range(_SENT_BLOCKS)))
                 piece.flush()
                 action._transfer_file(piece.name, staged)
                 action._fixup_perms2([folder, staged], execute=False)

@@ -47,7 +47,7 @@ def run(
         attempt = pytest.run([*ignored, *targets], "Running the package's tests", done=outcomes)
         culprit = attempt.died_in
         fresh = {test: each for test, each in attempt.outcomes.items() if test not in outcomes and test != culprit}
-        outcomes.update({test: outcome for test, (outcome, _) in fresh.items()})
+        outcomes.update({test: outcome for test, (outcome, _unused) in fresh.items()})
         failures += [_sorted(test, report) for test, (outcome, report) in fresh.items() if outcome == "failed"]
         if culprit and culprit not in outcomes:
             outcomes[culprit] = "failed"

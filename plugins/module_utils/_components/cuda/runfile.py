@@ -64,7 +64,7 @@ def _install(transaction: Transaction, receipt: Receipt) -> None:
 
 def _run_installer(session: Session, runfile: Path, folder: Path) -> None:
     log = _ROOT_LOG if os.geteuid() == 0 else _USER_LOG
-    for stale in {_USER_LOG, log}:
+    for stale in dict.fromkeys([_USER_LOG, log]):
         _remove_log(stale)
     with session.scratch() as temporary:
         env = {**session.env, "TMPDIR": str(temporary), "LANG": "C", "LC_ALL": "C"}

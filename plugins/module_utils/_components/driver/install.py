@@ -37,7 +37,7 @@ OPTIONS: options.Options = {
     "origin": {"type": "str", "choices": ["vendor", "distribution"], "default": "vendor"},
     "add_repository": {"type": "bool", "default": True},
     "repository_url": {"type": "str"},
-    "repository_key": {"type": "str"},
+    "repository_key": {"type": "str", "no_log": False},
     "packages": {"type": "list", "elements": "str"},
     "kernel": {"type": "str"},
     "persistence": {"type": "bool", "default": True},
@@ -102,7 +102,7 @@ def _stage(session: Session) -> Result:
 
 def _converge(session: Session) -> list[ChangeDict]:
     setup, wanted = session.payload(Setup), session.wanted
-    changes = ensure(session, _install, COMPONENT, lambda *_: _remove(session))["changes"]
+    changes = ensure(session, _install, COMPONENT, lambda *_unused: _remove(session))["changes"]
     status = driver_status.read()
     if changes or not (wanted.present or status["record"].get("version")):
         return [{**change, "from": setup["before"]} for change in changes]

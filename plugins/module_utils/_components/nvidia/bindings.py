@@ -29,7 +29,7 @@ class Payload(TypedDict, total=False):
 def bring_about(session: Session, wanted: Wanted) -> Outcome:
     if wanted.present:
         wanted.inputs["python"] = current_python.find(session)["executable"]
-    return ensure(session, _install, COMPONENT, lambda _, receipt: uninstall(session, receipt), wanted)
+    return ensure(session, _install, COMPONENT, lambda _unused, receipt: uninstall(session, receipt), wanted)
 
 
 def wheels_for(session: Session, folder: Path) -> list[Path]:

@@ -52,7 +52,7 @@ def _learn_version(session: Session, product: Product | None) -> None:
     platform = _platform(session)
     with session.scratch() as folder:
         _fill(session, product, platform, folder)
-        version, _ = proof.loaded_version(session, _library(folder), platform.environment(session.env))
+        version, _unused = proof.loaded_version(session, _library(folder), platform.environment(session.env))
     require_version(version, session.payload(fitting.Payload)["asked_version"])
     session.call["wanted"] = {**vars(session.wanted), "id": f"rccl-{version}", "version": version}
 

@@ -128,7 +128,9 @@ def _pip_install(session: Session, python: str, arguments: list[str], doing: str
     """A build of ours takes the place of a package that the stack pins, such as a vendor's Triton."""
     env = {**session.stack_env(), **(session.params.get("secret_env") or {})}
     command = ["install", "--no-warn-script-location", *arguments]
-    done = with_retries(session, lambda _: pip.run(session, python, command, doing, env, check=False, unpinned=own))
+    done = with_retries(
+        session, lambda _unused: pip.run(session, python, command, doing, env, check=False, unpinned=own)
+    )
     if done.status:
         raise command_error(doing, done)
 

@@ -71,7 +71,7 @@ def _changes(history: Sequence[Switch], components: Collection[str]) -> list[Swi
 
 def _is_named(component: str, names: Collection[str]) -> bool:
     """`wheel:pycuda` also answers to `pycuda`, and to `wheels`."""
-    kind, _, own = component.partition(":")
+    kind, _unused, own = component.partition(":")
     spellings = {component, own, f"{kind}s"} if own else {component}
     return not names or not set(map(_plain, spellings)).isdisjoint(map(_plain, names))
 

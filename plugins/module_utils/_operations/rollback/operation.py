@@ -37,7 +37,7 @@ _DECLARE_IT = "Declare the version that you want, and apply."
 def run(session: Session) -> Result:
     ledger = Ledger.read(session.prefix)
     interrupted = _interrupted(ledger)
-    planned, _ = _plan(session, ledger, interrupted)
+    planned, _unused = _plan(session, ledger, interrupted)
     if (planned or ledger.unfinished) and not session.check_mode:
         with transaction(session) as current:
             pip_leftovers.clear((each.path for each in receipts.read_all(session.prefix).values()), session.progress)

@@ -60,7 +60,7 @@ def delete(session: Session, toolkit: Toolkit) -> None:
     if toolkit.receipt:
         receipt = toolkit.receipt
         wanted = Wanted(receipt.id, receipt.component, receipt.version, present=False)
-        ensure(session, lambda *_: None, HostComponent(receipt.proof, lambda *_: ()), wanted=wanted)
+        ensure(session, lambda *_unused: None, HostComponent(receipt.proof, lambda *_unused: ()), wanted=wanted)
         return
     links = [path for path in toolkit.folder.parent.iterdir() if path.is_symlink() and path.resolve() == toolkit.folder]
     with transaction(session) as current:

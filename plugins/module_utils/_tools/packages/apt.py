@@ -102,9 +102,9 @@ class Apt(Manager):
         if not torn:
             return [*(["--fix-broken"] if unfinished else []), *map(str, packages)]
         # apt configures these by itself, and fails if it is asked to reinstall them.
-        whole = {name: version for _, name, version in unfinished if name not in torn}
+        whole = {name: version for _unused, name, version in unfinished if name not in torn}
         named = [each for each in packages if not (each.name in whole and each.accepts(whole[each.name]))]
-        going = [name for state, name, _ in unfinished if state[0] in "rp"]
+        going = [name for state, name, _unused in unfinished if state[0] in "rp"]
         others = torn.keys() - {*leaving, *going, *(each.name for each in packages)}
         named += [Package(name, torn[name] if torn[name] in self.available(name) else None) for name in sorted(others)]
         return ["--fix-broken", "--reinstall", *map(str, named)]

@@ -39,7 +39,7 @@ class GpuDriver(Resolver):
     def add_questions(self, args: Args, questions: Questions) -> None:
         for family in FAMILIES.values():
             system_packages.add_questions(questions, family)
-        questions.commands.update({key: ["mokutil", "--test-key", key] for key, _ in rules.SIGNING_KEYS})
+        questions.commands.update({key: ["mokutil", "--test-key", key] for key, _unused in rules.SIGNING_KEYS})
 
     def resolve(self, args: Args, context: Context) -> Step:
         if context.facts["container"]:

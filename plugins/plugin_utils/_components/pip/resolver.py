@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from ....module_utils._base.errors import StackError
 from ....module_utils._base.files import sha256_data
 from ....module_utils._base.options import Args
@@ -29,6 +27,9 @@ from ..._planning.steps import PipNeed, Step
 from ..._planning.torch import planned, rules
 from ..python import installable, stack_python
 from . import resolving
+
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
+    from packaging.requirements import InvalidRequirement, Requirement
 
 _UNPACKED_TO_PACKED = 2
 _PASTED_DASH = re.compile("(?:^|\\s)[\u2010-\u2015\u2212]\\S*")

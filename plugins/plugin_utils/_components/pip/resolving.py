@@ -35,7 +35,7 @@ def look_up(requests: Sequence[Request], facts: Facts, host: Host, steps_of: Ste
     pythons = [_python(step, steps, facts) for step in changing]
     outcomes: dict[str, Outcome] = {}
     earlier: dict[str, uv.Task] = {}
-    for step, (_, version), survey in zip(changing, pythons, _surveys(changing, pythons, host), strict=True):
+    for step, (_unused, version), survey in zip(changing, pythons, _surveys(changing, pythons, host), strict=True):
         name = step.args["python"] or ""
         translation = tasks.translate(step, survey, version, facts["arch"], facts["glibc"] or "")
         _go_on_from(earlier.get(name), translation.task)
@@ -71,7 +71,7 @@ def _surveys(steps: Sequence[Step], pythons: Sequence[tuple[str | None, str]], h
     if not steps:
         return
     questions: list[Question] = []
-    for step, (python, _) in zip(steps, pythons, strict=True):
+    for step, (python, _unused) in zip(steps, pythons, strict=True):
         args = step.args
         variables = {name: str(value) for name, value in (args["env"] or {}).items()}
         variables |= {"PIP_INDEX_URL": addresses(args["index_url"], args["mirrors"])[0]} if args["index_url"] else {}

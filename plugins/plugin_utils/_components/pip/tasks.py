@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-
-from packaging.version import VERSION_PATTERN
 
 from ....module_utils._components.pip.install import Payload
 from ....module_utils._components.pip.survey import Survey, listing
@@ -16,7 +15,9 @@ from ....module_utils._net.pip_settings import is_on
 from ..._planning.steps import Step
 from .uv import Task
 
-_VERSION = re.compile(VERSION_PATTERN, re.VERBOSE | re.IGNORECASE)
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
+    from packaging.version import VERSION_PATTERN
+
 _ADDRESSED = re.compile(r"[^@;]+@\s*(\S+)")
 
 
@@ -41,7 +42,8 @@ def translate(step: Step, survey: Survey, python: str, machine: str, glibc: str)
     indexes = [] if is_on(settings.get("no-index")) else reachable(main, *settings.get("extra-index-url", "").split())
     pins = [*survey["pins"], *step.pip_constraints, *payload["declared_earlier"]]
     requirements = {text: _for_uv(text, args["mirrors"]) for text in payload["requirements"].values()}
-    installed = {name: each for name, each in survey["installed"].items() if _VERSION.fullmatch(each["version"])}
+    valid = re.compile(VERSION_PATTERN, re.VERBOSE | re.IGNORECASE).fullmatch
+    installed = {name: each for name, each in survey["installed"].items() if valid(each["version"])}
     task = Task(
         list(filter(None, requirements.values())),
         python,

@@ -134,7 +134,14 @@ def _compile(task: Task, uv: str, env: Mapping[str, str], folder: Path, pre: boo
     variables.update({name: value for name, value in own.items() if value})
     try:
         return subprocess.run(
-            argv, env=variables, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_SECONDS
+            argv,
+            env=variables,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=_SECONDS,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         raise Unchecked(f"the indexes did not answer the controller within {_SECONDS} seconds") from None
@@ -148,7 +155,7 @@ def _platform(task: Task) -> str:
 
 
 def _failure(task: Task, reason: str) -> Exception:
-    _, unsolvable, why = reason.partition("No solution found when resolving dependencies")
+    _unused, unsolvable, why = reason.partition("No solution found when resolving dependencies")
     inexact = "platform tag" in why and fields(task.glibc)[1] not in _GLIBC_MINORS
     if not unsolvable or inexact or re.search(r"could not be queried|invalid (metadata|package)|no usable wheels", why):
         return Unchecked(f"uv says: {reason[:400]}")

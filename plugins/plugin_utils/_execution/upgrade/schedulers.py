@@ -169,7 +169,7 @@ class Kubernetes(Scheduler):
         self._state()
 
     def drain(self) -> None:
-        cordoned, _ = self._state()
+        cordoned, _unused = self._state()
         if not cordoned:
             self._annotate(f"{_MARK} in progress")  # First, so that a kill leaves no cordon without its owner.
             self._must("kubectl", "cordon", self.node)
