@@ -36,6 +36,7 @@ def test_its_files_and_one_line_make_a_whole_component(tmp_path):
     def gpufleet(command, **options):
         nvtop = {"version": "3.1.0", "src": "nvtop.tar.gz", **options}
         host = {"ansible_connection": "local", "gpufleet_prefix": str(prefix), "gpufleet_nvtop": nvtop}
+        host["ansible_python_interpreter"] = sys.executable
         (tmp_path / "trial.yml").write_text(json.dumps({"all": {"hosts": {"localhost": host}}}))
         output = execute(sys.executable, "-m", "gpufleet", command, "-i", "trial.yml", "--json", cwd=tmp_path, env=env)
         return json.loads(output)["hosts"]["localhost"]
