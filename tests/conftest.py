@@ -1,6 +1,5 @@
 import collections
 import os
-from fnmatch import fnmatchcase
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,24 +21,6 @@ settings.load_profile("quick")
 IN_CI = os.environ.get("CI") == "true"
 LEFT_OUT = pytest.StashKey[dict[str, list[tiers.Lack]]]()
 COUNTS = pytest.StashKey[dict[str, int]]()
-# The tiers of unit tests that carry no mark, by patterns for their ids.
-UNIT_TIERS = {
-    "tools": [
-        "test_archives.py::*[[]xz]",
-        "test_archives.py::*[[]zstd]",
-        "test_build_folders.py::test_a_patch_*",
-        "test_build_sources.py::*",
-        "test_download.py::test_a_private_ca_*",
-        "test_offload_bundle.py::*[[]zstd-program*",
-        "test_rccl.py::test_cmake_files_*",
-    ],
-    "conda": [
-        "test_build_sources.py::test_lfs_*",
-        "test_compiler_cache.py::*",
-        "test_compiler_front.py::test_cmake_links_*",
-        "test_local_toolkit.py::*",
-    ],
-}
 
 
 def pytest_addoption(parser):
@@ -67,9 +48,6 @@ def tier_of(item) -> str:
     needed = {"base", *(mark.name for mark in item.iter_markers())}
     if "make_host" in item.fixturenames:
         needed.add("hosts")
-    for name, patterns in UNIT_TIERS.items():
-        if any(fnmatchcase(item.nodeid, f"tests/unit/{pattern}") for pattern in patterns):
-            needed.add(name)
     return next(name for name in reversed(tiers.NAMES) if name in needed)
 
 

@@ -153,3 +153,8 @@ def test_no_tests_is_never_a_pass(run_tests, files, paths):
     with pytest.raises(StackError) as error:
         run_tests(files, paths=paths)
     assert error.value.id == "tests-missing"
+
+
+def test_an_argument_that_pytest_refuses_is_named(run_tests):
+    with pytest.raises(StackError, match="unrecognized arguments: --no-such-flag"):
+        run_tests({"demo/tests/test_a.py": "def test_a(): pass"}, args=["--no-such-flag"])

@@ -24,7 +24,9 @@ def make_tar(path, *members):
     return path
 
 
-@pytest.mark.parametrize("compressor", ["cat", "gzip", "xz", "zstd"])
+@pytest.mark.parametrize(
+    "compressor", ["cat", "gzip", *(pytest.param(name, marks=pytest.mark.tools) for name in ("xz", "zstd"))]
+)
 def test_links_inside_the_tree_stay_and_modes_are_made_safe(tmp_path, compressor):
     tar = make_tar(tmp_path / "a.tar", ("top/targets/lib/a.so", b"code"), ("top/lib", tarfile.SYMTYPE, "targets/lib"))
     (tmp_path / "packed").write_bytes(subprocess.check_output([compressor], input=tar.read_bytes()))

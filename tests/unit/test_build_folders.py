@@ -104,6 +104,7 @@ def test_a_native_dependency_that_lost_a_file_is_unpacked_again(session, tmp_pat
 
 
 @pytest.mark.parametrize("has_patch", [True, False], ids=["patch", "git"])
+@pytest.mark.tools
 def test_a_patch_goes_into_an_editable_source_once(session, tmp_path, monkeypatch, has_patch):
     monkeypatch.setattr(session, "which", lambda *_: has_patch)
     text = "--- a/file\n+++ b/file\n@@ -2,3 +2,5 @@\n 2\n 3\n }\n+added\n+}\n"

@@ -21,6 +21,8 @@ from support.roots import write_files
 from support.servers import FileServer, GitServer
 from support.servers.git import GIT_ENVIRONMENT, make_repository
 
+pytestmark = pytest.mark.tools
+
 # Never contacted: every test that names it has a mirror for it.
 ORIGIN = "https://origin.invalid/"
 
@@ -151,6 +153,7 @@ def test_mirrors_are_tried_in_order_for_submodules_too_and_leave_no_trace(cache,
     assert not [name for name, data in files.items() if b"s3cret-word" in data]
 
 
+@pytest.mark.conda
 def test_lfs_files_arrive_whole_or_the_missing_tool_is_named(cache, tmp_path):
     repository, with_lfs = tmp_path / "p", cache.env | {"PATH": f"{projects.build_tools()}:{os.environ['PATH']}"}
     make_repository(repository, {".gitattributes": "*.bin filter=lfs -text\n"})

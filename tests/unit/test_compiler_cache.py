@@ -11,6 +11,8 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report imp
 from support import cuda, projects
 from support.commands import execute
 
+pytestmark = pytest.mark.conda
+
 SOURCE = '#ifndef __CUDA_ARCH__\n#include "host.h"\n#endif\n' + projects.KERNEL
 TORCH_FLAGS = ("--generate-dependencies-with-compile", "--dependency-output", "a.o.d")
 

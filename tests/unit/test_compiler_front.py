@@ -120,6 +120,7 @@ set_target_properties(linked PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHI
 }
 
 
+@pytest.mark.conda
 def test_cmake_links_device_code_for_the_target_and_keeps_what_one_file_needs(tmp_path):
     write_files(tmp_path, LINKED)
     nvcc = str(cuda.runfile_tree() / "bin/nvcc")

@@ -125,6 +125,7 @@ def test_the_proxy_is_used_unless_the_host_is_exempt(tmp_path, url, fetch):
         assert len(proxy.requests) == 1
 
 
+@pytest.mark.tools
 def test_a_private_ca_is_trusted_only_when_it_is_named(tmp_path, source, fetch):
     with FileServer(tmp_path, tls=True) as server:
         with pytest.raises(StackError, match=r"CERTIFICATE_VERIFY_FAILED.*gpufleet_ca_file"):

@@ -12,6 +12,8 @@ from gpufleet._porting.local_toolkit import Needs, choose
 from support import cuda
 from support.roots import write_files
 
+pytestmark = pytest.mark.conda
+
 
 @pytest.fixture(autouse=True)
 def machine(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.offload_bu
 from support.binaries import bundle, compiled, compressed_bundle, content_of
 
 
-@pytest.fixture(params=["python-package", "zstd-program"])
+@pytest.fixture(params=["python-package", pytest.param("zstd-program", marks=pytest.mark.tools)])
 def each_decoder(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
     if request.param == "zstd-program":
         hide_zstandard(monkeypatch)

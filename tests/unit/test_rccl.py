@@ -131,6 +131,7 @@ def hip_package(root, location):
     "location",
     ["/opt/rocm/hip/lib/libamdhip64.so.5.2", "${_IMPORT_PREFIX}/hip/lib/libamdhip64.so", "OTHER/libamdhip64.so"],
 )
+@pytest.mark.tools
 def test_cmake_files_that_misplace_the_runtime_are_corrected_in_a_copy(tmp_path, location):
     write_files(tmp_path, {"other/libamdhip64.so": ""})
     root = tmp_path / "site"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Mapping, Sequence
@@ -18,7 +19,7 @@ from .pytest import Attempt, Pytest
 _USUAL_FOLDERS = ("tests", "test", "testing", "python/test", "python/tests")
 _SETTINGS = ("conftest.py", "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
 _FAILURES_LISTED = 50
-_NO_TESTS = 5
+_BAD_USAGE, _NO_TESTS = 4, 5
 
 
 def run(
@@ -124,6 +125,9 @@ def _failure_of_whole_run(attempt: Attempt, any_ran: bool) -> list[tuple[Failure
         return [_sorted("conftest.py", output)]
     if not any_ran and status == _NO_TESTS:
         raise StackError("tests-missing", "pytest found no test to run.", "Check the tests' paths and arguments.")
+    refusal = re.search(r"^\S.*: error: (.*)", output, re.MULTILINE) if status == _BAD_USAGE else None
+    if refusal:
+        raise StackError("bad-value", f"pytest refused its arguments: {refusal[1]}", "Check them, and PYTEST_ADDOPTS.")
     if not any_ran:
         raise command_error("Running the package's tests", attempt.done)
     if status in (0, 1, _NO_TESTS) and attempt.finished:
