@@ -64,7 +64,7 @@ def _install(args: Args, packages: list[Package], inventory: Inventory, context:
     inputs = {package.name: str(package) if package in missing else None for package in packages}
     wanted = Wanted("packages", "packages", None, inputs, in_store=False)
     downloads = Downloads(system_packages=list(map(str, missing)), declared_packages=list(map(str, packages)))
-    step = Step(wanted, install.Payload(packages=downloads.system_packages), downloads, provides=provides)
+    step = Step(wanted, install.Payload(packages=downloads.declared_packages), downloads, provides=provides)
     outdated = [each.name for each in packages if _is_misrecorded(each.name, inventory, context)]
     if missing:
         present = [inventory[package.name] for package in missing if package.name in inventory]
