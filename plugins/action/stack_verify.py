@@ -34,7 +34,7 @@ class ActionModule(StackAction):
             connection=describe_connection(self._connection),
         )
         # In check mode, the fact goes on telling what earlier roles would have installed.
-        if declared_here and not self._task.check_mode:
+        if declared_here and not (self._task.check_mode and stack_facts.NAME in self.task_vars["ansible_facts"]):
             known_now = stack_facts.of_receipts(reply["stack"]["prefix"], reply["stack"]["receipts"])
             reply["ansible_facts"] = {stack_facts.NAME: known_now}
         return reply

@@ -57,6 +57,7 @@ changes:
   description:
     - What would change, each with C(component), C(action), C(from), C(to) and C(reason).
     - Also its C(role), an estimate of C(download_bytes), whether it C(compiles), and the C(python) that gets it.
+    - C(staged) tells whether it is only made ready.
   returned: when the host could be probed
   type: list
   elements: dict

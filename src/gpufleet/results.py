@@ -44,10 +44,14 @@ class Change:
     compiles: bool = False
     python: str | None = None
     """In a plan, the interpreter that gets it."""
+    staged: bool = False
+    """Whether it is only made ready, since `activate` is false."""
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Change:
-        extras = {name: data[name] for name in ("reason", "download_bytes", "compiles", "python") if data.get(name)}
+        extras = {
+            name: data[name] for name in ("reason", "download_bytes", "compiles", "python", "staged") if data.get(name)
+        }
         return cls(data["component"], data["action"], data.get("from"), data.get("to"), **extras)
 
     def to_dict(self) -> dict[str, Any]:

@@ -135,6 +135,8 @@ def test_verify_passes_in_check_mode_on_a_fresh_host_and_fails_otherwise(
     run = run_plays(play(role("verify"), role("libraries", stack), role("verify", stack)), args=["--check"])
 
     assert (run.rc, prefix.exists(), local_host["gpufleet_work_dir"].exists()) == (0, False, False)
+    first = next(task for task in run.results() if task.action.endswith("stack_verify"))
+    assert first.result["ansible_facts"]["gpu_stack"]["components"] == {}
     bare, declared = (task.result["checks"] for task in run.results() if task.action.endswith("stack_verify"))
     assert ("installed", "skipped") in [(check["name"], check["status"]) for check in bare]
     statuses = {check["component"]: check["status"] for check in declared if check["name"] == "declared"}

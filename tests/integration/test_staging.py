@@ -5,7 +5,9 @@ import tarfile
 from pathlib import Path
 
 from support import projects, tiny_nccl
+from support.command_line import document
 from support.local import in_prefix
+from support.nvidia_libraries import write_wheel
 from support.stacks import actions
 
 VERSION = "2.23.4"
@@ -73,3 +75,29 @@ def test_a_python_is_staged_like_anything_else(controller, local_host, prefix, t
 
     steps(("stack_rollback", {}))
     assert in_prefix(prefix, running) == f"{prefix}/gpufleet/venv"
+
+
+def test_staging_leaves_the_packages_in_use_alone_and_a_rollback_finds_them_again(
+    controller, local_host, prefix, tmp_path
+):
+    for version in ("1.0", "2.0"):
+        write_wheel(tmp_path, "tiny", version, "py3-none-any", {"tiny.py": f"print({version!r})".encode()}, "")
+
+    def run(command, version, python, *flags):
+        pip = [f"tiny @ {next(tmp_path.glob(f'tiny-{version}-*')).as_uri()}"]
+        inventory = controller.inventory({"host": local_host}, {"gpufleet_python": python, "gpufleet_pip": pip})
+        return document(controller, command, "-i", inventory, *flags)["hosts"]["host"]
+
+    other = {"interpreter": str(projects.light_python(tmp_path / "other"))}
+    run("apply", "1.0", {})
+
+    staged = run("apply", "2.0", other, "--stage-only")
+    assert [(each["component"], each["staged"]) for each in staged["changes"]] == [("python", True)]
+    assert "pip changes in place" in staged["warnings"][0]
+    assert in_prefix(prefix, "python -m tiny") == "1.0"
+
+    run("apply", "2.0", other)
+    assert in_prefix(prefix, "python -m tiny") == "2.0"
+
+    run("rollback", "2.0", other)
+    assert (in_prefix(prefix, "python -m tiny"), run("plan", "1.0", {})["changes"]) == ("1.0", [])

@@ -59,7 +59,7 @@ def test_a_driver_too_old_and_a_python_too_new_are_refused_together(host, contro
 
     failure = controller.run_playbook({"host": host.variables()}, variables=stack).failure()
 
-    assert problem_ids(failure) == ["wrong-python", "driver-too-old"]
+    assert problem_ids(failure) == ["driver-too-old", "wrong-python"]
     assert not host.exists("/usr/local/gpufleet")
 
 

@@ -33,6 +33,8 @@ _APPLY = "Run gpufleet apply."
 # Apply hashes only the files whose time has changed.
 _REPAIR = "Run gpufleet apply, which repairs it. If only --deep finds a file, touch that first."
 
+_REPLACE = "Run gpufleet apply with activate: true. That repairs it, or switches to its staged replacement."
+
 
 class Payload(TypedDict):
     declared_only: bool
@@ -49,7 +51,9 @@ def run(session: Session) -> Result:
     for receipt in receipts.values():
         summary = state["receipts"][receipt.id]
         if receipt.id in named or (summary["active"] and not session.payload(Payload)["declared_only"]):
-            found += findings.of(receipt.component, "files", partial(_files, receipt, summary))
+            found += findings.of(
+                receipt.component, "files", partial(_files, receipt, summary, receipt.id in state["staged"])
+            )
             found += findings.of(receipt.component, "proof", partial(_proof, session, receipt))
     if not found:
         found += findings.of("environment", "installed", partial(_nothing_installed, session))
@@ -83,10 +87,10 @@ def _declared(session: Session, wanted: Wanted, state: stack_state.State) -> Ite
         yield passed("declared", state["receipts"][wanted.id]["version"] if wanted.present else "absent")
 
 
-def _files(receipt: Receipt, summary: snapshot.ReceiptSummary) -> Iterator[Check]:
+def _files(receipt: Receipt, summary: snapshot.ReceiptSummary, has_replacement: bool) -> Iterator[Check]:
     if summary["drift"]:
         message = f"{summary['drift_count']} of its files drifted: {'; '.join(summary['drift'])}."
-        raise StackError("verify-failed", message, _REPAIR)
+        raise StackError("verify-failed", message, _REPLACE if has_replacement else _REPAIR)
     yield passed("files", f"{len(receipt.files)} files as recorded")
 
 

@@ -8,8 +8,7 @@ from typing import Iterator, TypedDict, cast
 
 from .._base.prefix import Prefix
 from .._facts.distributions import installed
-from . import manifest
-from . import receipts as _receipts
+from . import manifest, receipts
 from .receipts import Receipt
 
 
@@ -27,7 +26,7 @@ class PipDetails(TypedDict):
 
 def constraints(prefix: Prefix) -> list[str]:
     """What no pip command may replace: the `pip_constraints` in the details of active receipts."""
-    active = (each for each in _receipts.read_all(prefix).values() if _receipts.is_active(prefix, each))
+    active = (each for each in receipts.read_all(prefix).values() if receipts.is_active(prefix, each))
     return [pin for each in active for pin in cast("list[str]", each.details.get("pip_constraints", []))]
 
 
@@ -49,17 +48,17 @@ def record(receipt: Receipt, names: list[str]) -> None:
 @contextlib.contextmanager
 def following(prefix: Prefix, python: str | Path) -> Iterator[None]:
     """When the block replaces a package of `gpufleet_pip`, as another's dependency say, that is no drift."""
-    receipts = (_receipts.read(path) for path in prefix.receipts.glob("pip*.json"))
-    receipt = next((each for each in receipts if each and each.details.get("python") == str(python)), None)
+    stored = (receipts.read(path) for path in prefix.receipts.glob("pip*.json"))
+    receipt = next((each for each in stored if each and each.details.get("python") == str(python)), None)
     before = _stamps(receipt) if receipt else {}
     yield
     if receipt:
         replaced = [name for name, stamp in _stamps(receipt).items() if stamp != before[name]]
         if replaced:
             record(receipt, replaced)
-            path = _receipts.path_of(prefix, receipt.id)
+            path = receipts.path_of(prefix, receipt.id)
             if receipt.details_as(PipDetails)["packages"]:
-                _receipts.write(path, receipt)
+                receipts.write(path, receipt)
             else:
                 path.unlink()
 
@@ -67,3 +66,14 @@ def following(prefix: Prefix, python: str | Path) -> Iterator[None]:
 def _stamps(receipt: Receipt) -> dict[str, int | None]:
     present = installed(receipt.path)
     return {name: present[name].folder.stat().st_mtime_ns if name in present else None for name in receipt.inputs}
+
+
+def go_back_to(prefix: Prefix, site_packages: str) -> None:
+    """When the stack gets its earlier Python back, whose packages are as they were."""
+    present, kept = receipts.find(prefix, "pip"), receipts.find(prefix, "pip", receipts.PREVIOUS)
+    if not present or present.path == site_packages:
+        return
+    if kept and kept.path == site_packages:
+        receipts.write(receipts.path_of(prefix, "pip"), kept)
+    else:
+        receipts.path_of(prefix, "pip").unlink()

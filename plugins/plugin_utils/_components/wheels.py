@@ -81,6 +81,10 @@ class BuildWheel(BuildResolver):
             args.update(install=False, editable=False)
             step = self.step(_wanted(args, context, {**inputs, "staged": build.payload["staged"]}), build)
             step.change = _change(step, args, context, build)
+        # It would be built against packages that are about to be replaced.
+        step.postponed = not args["activate"] and any(
+            each.postponed and each.component == "pip" for each in context.steps
+        )
         if args["prepare_only"]:
             step.change = Change(step.component, "install", None, None, "its build tree is to be prepared")
             step.add_payload(build_wheel.Payload(change=step.change.to_dict()))

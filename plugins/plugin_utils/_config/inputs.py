@@ -86,8 +86,9 @@ def _clean(options: Options, given: Mapping[str, object], where: str, errors: li
 def _clean_value(name: str, spec: Option, value: Any, label: str, errors: list[StackError]) -> Any:
     if name == "version" or name.endswith("_version"):
         return version(value)
-    if name in _READERS:
-        return _READERS[name](value)
+    readers = _TEXT_READERS if spec["type"] == "str" else _READERS
+    if name in readers:
+        return readers[name](value)
     if "options" in spec and spec["type"] == "list":
         items = value if isinstance(value, list) else [value]
         return [_mapping(spec["options"], item, label, errors) for item in items]
@@ -184,9 +185,8 @@ def _words(value: Any) -> list[str]:
     return [str(value)]
 
 
+_TEXT_READERS: dict[str, Callable[[Any], Any]] = {"checksum": checksum, "prefix": _prefix}
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "checksum": checksum,
-    "prefix": _prefix,
     "mirrors": _mirrors,
     "env": _environment,
     "secret_env": _environment,

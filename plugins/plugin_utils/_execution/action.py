@@ -90,7 +90,9 @@ class StackAction(HostAction):
             except StackError as error:
                 applied.error = error
                 break
-            applied.changes += reply.pop("changes")
+            for change in reply.pop("changes"):
+                is_staged = step.only_stages and change["component"] == step.component and not reply.get("active")
+                applied.changes.append(change | {"staged": True} if is_staged else change)
             applied.steps[step.component] = reply
         return applied
 

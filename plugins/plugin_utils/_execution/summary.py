@@ -21,6 +21,7 @@ def changes(plan: Plan, facts: Facts) -> list[Result]:
             "download_bytes": step.download_bytes if step.change.installs else 0,
             "compiles": step.compiles and step.change.installs,
             "python": _python(step, plan, facts),
+            "staged": step.only_stages,
         }
         for step in plan.steps
         if step.change

@@ -156,7 +156,8 @@ def _complete(step: Step, request: Request, context: Context) -> None:
     if step.wanted.present:
         _add_option_inputs(step.wanted, request, context)
     step.change = step.change or decide(step.wanted, context.state)
-    if step.change and _must_wait(step.wanted, step.change, context):
+    step.postponed = bool(step.change and (step.postponed or _must_wait(step.wanted, step.change, context)))
+    if step.postponed:
         context.warn(f"{step.component} changes in place, so it cannot be staged, and is left as it is.")
         step.name, step.wanted, step.change = step.component, None, None
 

@@ -69,6 +69,8 @@ class Step:
     """Return values for when the module does not run: in check mode, or with nothing to change."""
     version_is_guess: bool = False
     """Whether only the installation will tell its version, and thus its receipt's id."""
+    postponed: bool = False
+    """Whether its change cannot be staged, and so is left to a run that activates."""
     name: str = "environment"
     """The component of a step that has no `wanted`, such as a tool that the host has already."""
     first: list[Step] = field(default_factory=list)
@@ -92,6 +94,11 @@ class Step:
     @property
     def installs(self) -> bool:
         return bool(self.change and self.change.installs)
+
+    @property
+    def only_stages(self) -> bool:
+        wanted = self.wanted
+        return bool(self.installs and wanted and (wanted.in_store or wanted.stageable) and not wanted.activate)
 
     def waits_beside(self, state: State) -> bool:
         """Whether it leaves a replacement staged, beside the installation of the same id that stays in use."""

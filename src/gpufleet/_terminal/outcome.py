@@ -105,6 +105,7 @@ def _changes(hosts: list[HostResult]) -> list[str]:
 
 def _notes(change: Change) -> str:
     notes = [
+        change.staged and "staged, not active",
         change.download_bytes and f"downloads {human_size(change.download_bytes)}",
         change.compiles and "compiles",
         change.python and f"into {change.python}",

@@ -63,7 +63,7 @@ def run(session: Session) -> Result:
             "Run again when it is idle, use gpufleet upgrade, or set when_busy: switch."
         )
         return _stage(session) if session.wanted.present else {"changed": False, "changes": []}
-    # The call that asked for a reboot ended with that request. Its changes come back in the answer.
+    # The changes from before a reboot come back in the answer.
     rebooted = next((answer for answer in session.call["answers"].values() if "payload" in answer), None)
     if rebooted:  # Perhaps into a kernel that had been waiting for a reboot too, and has no module yet.
         running = os.uname().release
@@ -109,7 +109,7 @@ def _converge(session: Session) -> list[ChangeDict]:
     if not wanted.present:  # Another host that shares the prefix has taken the receipt away.
         _remove(session)
         return [Change("driver", "remove", setup["before"], None).to_dict()]
-    # The receipt is in order, and this host may not be: its kernel changed, or another host wrote the receipt.
+    # This host's kernel may have changed, or another host wrote the receipt.
     with transaction(session) as current:
         receipt = receipts.find(session.prefix, "driver")
         assert receipt

@@ -16,7 +16,7 @@ from ..._install import package_lists
 from ..._runtime import current_python
 from ..._runtime.call import Result
 from ..._runtime.session import Session
-from ..._state import manifest, pip_receipt
+from ..._state import manifest, pip_receipt, receipts
 from ..._state.pip_receipt import PipDetails
 from ..._state.receipts import Receipt
 from ..._tools import pip, torch_files
@@ -49,6 +49,8 @@ def run(session: Session) -> Result:
 def _install(session: Session, receipt: Receipt) -> None:
     python, requirements = current_python.find(session), session.payload(Payload)["requirements"]
     if receipt.path != python["site_packages"]:
+        if receipt.inputs:  # For a rollback of the Python.
+            receipts.write(receipts.path_of(session.prefix, receipt.id, receipts.PREVIOUS), receipt)
         receipt.inputs, receipt.files, receipt.details_as(PipDetails)["packages"] = {}, [], {}
     receipt.path, receipt.details_as(PipDetails)["python"] = python["site_packages"], python["executable"]
     asked = requirements

@@ -13,9 +13,10 @@ from ..._base.versions import series
 from ..._facts import interpreters
 from ..._facts.interpreters import Python
 from ..._install.component import HostComponent, Restorer
+from ..._runtime import current_python
 from ..._runtime.checks import Check, passed
 from ..._runtime.session import Session
-from ..._state import manifest
+from ..._state import manifest, pip_receipt
 from ..._state.receipts import Receipt
 from ..._tools import pip, vendor_builds
 
@@ -39,6 +40,12 @@ def _switch(session: Session, receipt: Receipt) -> None:
     write_link(session.prefix.venv, f"venvs/{series(receipt.version)}")
     receipt.files = manifest.record(receipt.path, ["venv", "venv/pyvenv.cfg", "venv/bin/python"])
     receipt.search_paths = {"PATH": ["venv/bin"]}
+
+
+def _restore(session: Session, receipt: Receipt) -> None:
+    _switch(session, receipt)
+    python = current_python.describe(session, receipt.details_as(Details)["python"])
+    pip_receipt.go_back_to(session.prefix, python["site_packages"])
 
 
 def _faults(receipt: Receipt) -> list[str]:
@@ -68,4 +75,4 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         yield from vendor_builds.checks(session)
 
 
-COMPONENT = HostComponent("python_env", _prove, Restorer(_faults, _switch), _switch)
+COMPONENT = HostComponent("python_env", _prove, Restorer(_faults, _restore), _switch)

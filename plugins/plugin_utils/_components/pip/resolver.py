@@ -59,6 +59,7 @@ class PipPackages(Resolver):
             moved = not python and context.will_replace("python")
             kept = None if moved or _left_behind(receipt, python, context) else receipt
             step = _install(args, receipt_id, requirements, kept)
+            step.postponed = not args["activate"] and _disturbs_users(step, python, context)
             step.provides = {f"pip:{name}" for name in requirements}
             texts = {name: str(requirement) for name, requirement in requirements.items()}
             earlier = _declared_earlier(receipt_id, requirements, context)
@@ -92,6 +93,14 @@ class PipPackages(Resolver):
 
     def loose_ends(self, step: Step) -> Iterable[str]:
         return package_lists.loose_ends(step)
+
+
+def _disturbs_users(step: Step, python: Python | None, context: Context) -> bool:
+    """Whether it replaces a package, or would go into the Python that a staged one is to replace."""
+    if not (step.change and step.change.action == "install"):
+        return False
+    stack = None if python else context.step("python")
+    return bool(step.change.before or (stack and (stack.postponed or stack.waits_beside(context.state))))
 
 
 def _unless_brought_earlier(problem: StackError, context: Context) -> Iterator[StackError]:
