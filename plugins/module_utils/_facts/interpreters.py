@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import ast
 import glob
-import json
 import os
 import re
 import shutil
@@ -14,10 +14,12 @@ from .._base.process import query
 from .._base.versions import satisfies, series
 
 _CONDA_HOMES = ("~/miniconda3", "~/miniforge3", "~/anaconda3", "~/micromamba", "~/.conda", "/opt/conda")
+# Without json and glob, which would double its time: the probe runs it on every host.
 _DESCRIBE = """
-import glob, importlib.util as util, json, os, sys, sysconfig
+import importlib.util as util, os, sys, sysconfig
+conda = os.path.join(sys.prefix, "conda-meta")
 paths, isolated = sysconfig.get_paths(), sys.prefix != sys.base_prefix
-print(json.dumps({
+print(ascii({
     "version": "%d.%d.%d" % sys.version_info[:3],
     "executable": sys.executable,
     "prefix": sys.prefix,
@@ -28,9 +30,7 @@ print(json.dumps({
     "read_only": os.path.isdir(paths["platlib"]) and bool(os.statvfs(paths["platlib"]).f_flag & os.ST_RDONLY),
     "headers": os.path.exists(os.path.join(paths["include"], "Python.h")),
     "conda": os.path.isdir(os.path.join(sys.base_prefix, "conda-meta")),
-    "conda_mpi": [
-        os.path.basename(path)[:-5] for path in glob.glob(glob.escape(sys.prefix) + "/conda-meta/*mpi*.json")
-    ],
+    "conda_mpi": [name[:-5] for name in os.listdir(conda) if "mpi" in name] if os.access(conda, os.R_OK) else [],
     "torch": next(iter(getattr(util.find_spec("torch"), "submodule_search_locations", None) or ()), None),
     "venv": isolated,
     "pip": util.find_spec("pip") is not None,
@@ -62,8 +62,8 @@ def describe(python: str, env: Mapping[str, str]) -> Python | None:
     program = shutil.which(os.path.expanduser(python), path=env.get("PATH"))
     done = query([program, "-IB", "-c", _DESCRIBE], env) if program else None
     try:
-        return json.loads(done.output.splitlines()[-1]) if done else None
-    except (ValueError, IndexError):
+        return ast.literal_eval(done.output.splitlines()[-1]) if done else None
+    except (ValueError, SyntaxError, IndexError):
         return None
 
 

@@ -106,7 +106,7 @@ def _converge(session: Session) -> list[ChangeDict]:
     status = driver_status.read()
     if changes or not (wanted.present or status["record"].get("version")):
         return [{**change, "from": setup["before"]} for change in changes]
-    if not wanted.present:  # Another host that shares the prefix has taken the receipt away.
+    if not wanted.present:  # Another host has removed the shared receipt.
         _remove(session)
         return [Change("driver", "remove", setup["before"], None).to_dict()]
     # This host's kernel may have changed, or another host wrote the receipt.
@@ -174,7 +174,7 @@ def _install(current: Transaction, receipt: Receipt) -> None:
 
 
 def _remember(session: Session, version: str, earlier: Sequence[str]) -> None:
-    """Written before the first package changes, so that after a kill the half-installed driver is known as ours."""
+    """Before any package changes, so that a half-installed driver is ours."""
     setup = session.payload(Setup)
     names = ("vendor", "method", "modules", "origin", "adopted", "packages")
     driver_status.update_record(
