@@ -1,7 +1,11 @@
 """The install mechanism, when what it installs takes the place of something with the same id."""
 
+import contextlib
+import itertools
+import os
 import random
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -96,6 +100,44 @@ def test_rollback_takes_back_the_replacement_and_not_the_run_before(library):
     assert [each["action"] for each in library.roll_back()["changes"]] == ["rollback"]
     assert library.seen == "first"
     assert not library.apply("first")["changed"]
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("was_staged", [False, True])
+@pytest.mark.parametrize("in_store", [False, True])
+def test_a_kill_before_any_rename_loses_neither_installation(tmp_path, monkeypatch, in_store, was_staged):
+    monkeypatch.setattr(gpu_use, "holders", lambda env: [])
+    monkeypatch.setitem(registry.COMPONENTS, LIBRARY.name, LIBRARY)
+    for allowed in itertools.count():
+        library = Library(tmp_path / str(allowed), in_store)
+        library.apply("first")
+        if was_staged:
+            library.apply("second", activate=False)
+        if not is_killed(lambda library=library: library.apply("second"), allowed):
+            break
+        assert library.seen in ("first", "second")
+        library.apply("second")
+        assert (library.seen, library.apply("second")["changed"]) == ("second", False)
+        library.roll_back()
+        assert library.seen == "first", allowed
+    assert allowed > 3
+
+
+def is_killed(work, allowed):
+    renames, replace = itertools.count(), os.replace
+
+    def replace_or_die(*paths):
+        if next(renames) == allowed:
+            raise Killed
+        replace(*paths)
+
+    with mock.patch.object(os, "replace", replace_or_die), contextlib.suppress(Killed):
+        work()
+        return False
+    return True
 
 
 def test_a_replacement_that_fails_its_proof_changes_nothing(library):

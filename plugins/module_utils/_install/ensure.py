@@ -143,9 +143,9 @@ class _Installation:
         receipt.active = wanted.activate or (earlier.active if earlier else not wanted.stageable)
         if earlier and was_active and (earlier.inputs, earlier.details) != (receipt.inputs, receipt.details):
             receipts.write(receipts.path_of(self.prefix, earlier.id, PREVIOUS), earlier)
-        receipts.write(receipts.path_of(self.prefix, receipt.id), receipt)
         if receipt.active and (replaces or not was_active):
             self.current.record_switch(wanted, change.before if was_active else None, receipt.version)
+        receipts.write(receipts.path_of(self.prefix, receipt.id), receipt)
 
 
 def run_proof(session: Session, component: HostComponent, receipt: Receipt) -> None:
