@@ -4,7 +4,7 @@ import hashlib
 import tarfile
 from pathlib import Path
 
-from support import projects, tiny_nccl
+from support import projects, tiny_nccl, tiny_rocm
 from support.command_line import document
 from support.local import in_prefix
 from support.nvidia_libraries import write_wheel
@@ -101,3 +101,30 @@ def test_staging_leaves_the_packages_in_use_alone_and_a_rollback_finds_them_agai
 
     run("rollback", "2.0", other)
     assert (in_prefix(prefix, "python -m tiny"), run("plan", "1.0", {})["changes"]) == ("1.0", [])
+
+
+def test_another_rocm_and_its_rccl_are_staged_switched_to_and_rolled_back(controller, local_host, prefix, tmp_path):
+    old, new = (tiny_rocm.write(tmp_path / f"rocm-{version}", version) for version in ("5.4.3", "5.4.6"))
+
+    def run(command, rocm, *flags):
+        stack = {
+            "gpufleet_rocm": {"method": "existing", "rocm_path": rocm},
+            "gpufleet_rccl": {"method": "existing", "gpu_targets": ["gfx906"]},
+        }
+        inventory = controller.inventory({"host": local_host}, stack)
+        changes = document(controller, command, "-i", inventory, *flags)["hosts"]["host"]["changes"]
+        return [(each["component"], each["action"]) for each in changes]
+
+    def in_use():
+        found = in_prefix(prefix, 'command -v hipcc; readlink -f "$RCCL_HOME/lib/librccl.so"').split()
+        return {Path(path).parents[1] for path in found}
+
+    run("apply", old)
+    assert run("apply", new, "--stage-only") == [("rocm", "reinstall"), ("rccl", "reinstall")]
+    assert (run("plan", new, "--stage-only"), in_use()) == ([], {old})
+
+    assert run("apply", new) == [("rocm", "activate"), ("rccl", "activate")]
+    assert (run("plan", new), in_use()) == ([], {new})
+
+    run("rollback", new)
+    assert (run("plan", old), in_use()) == ([], {old})

@@ -192,6 +192,17 @@ def test_the_newest_release_is_neither_a_preview_nor_yanked(file_server, require
         assert link[:3] == (f"{file_server.url}/f/my_pkg-{found}.tar.gz", "ab", False)
 
 
+@pytest.mark.parametrize(("python", "found"), [("3.9.2", "1.0"), ("3.10.0", "2.0"), ("3.12.1", "3.0"), ("", "3.0")])
+def test_the_newest_release_is_one_that_supports_the_python(file_server, python, found):
+    needs = {"1.0": "", "2.0": "&gt;=3.8, !=3.9.*, &lt;4", "3.0": "&gt;=3.11"}
+    links = (f'<a href="p-{version}.tar.gz" data-requires-python="{text}">x</a>' for version, text in needs.items())
+    write_files(file_server.folder, {"simple/p/index.html": "\n".join(links)})
+
+    link = sdists.find("p", {"index-url": f"{file_server.url}/simple"}, {}, None, python=python)
+
+    assert link.url.endswith(f"/p-{found}.tar.gz")
+
+
 @pytest.fixture
 def pip_settings(monkeypatch):
     """What pip would say, without the second that it takes to ask."""

@@ -32,6 +32,13 @@ def test_hosts_left_out_of_service_go_first_and_those_without_work_not_at_all():
     assert _waves.groups(enrolled) == [["left"], ["fresh"]]
 
 
+def test_hosts_with_any_identity_in_common_go_together():
+    identities = {"a": ["filer", "lock"], "b": ["own"], "c": ["10.0.0.1", "lock"], "d": ["10.0.0.1"]}
+    enrolled = {name: {"pending": True, "unfinished": False, "identities": its} for name, its in identities.items()}
+
+    assert _waves.groups(enrolled) == [["a", "c", "d"], ["b"]]
+
+
 @pytest.mark.parametrize(("batch", "size"), [("4", 4), ("25%", 8), ("1 %", 1), ("100%", 32)])
 def test_batch_sizes(batch, size):
     assert _waves.batch_size(batch, 32) == size
