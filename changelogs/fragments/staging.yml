@@ -7,7 +7,6 @@ bugfixes:
   - Staging no longer replaces a declared package of ``gpufleet_pip`` in the Python that is in use. That waits for the
     switch, and so do the wheels.
   - After a rollback of the stack's Python, ``verify`` no longer reports the packages of ``gpufleet_pip`` as missing.
-  - Removing the active version no longer activates one that was rolled back from.
   - A source distribution that is named without a version now resolves to a release that supports the host's Python.
   - Hosts that mount one prefix under different server names are recognised as sharing it, once it has been used.
 minor_changes:

@@ -91,12 +91,6 @@ def test_going_forward_again_can_be_rolled_back_again(stack):
     assert stack.roll_back("back-2") == [("cuda", "2", "1")]
 
 
-def test_a_removal_does_not_activate_the_version_that_was_rolled_back_from(stack):
-    stack.roll_back()
-    stack.apply("three", present=False, cuda="1")
-    assert stack.active == {"mpi": "1"}
-
-
 def test_hosts_that_share_a_prefix_roll_it_back_once(stack):
     stack.apply("three", cuda="3")
     assert [stack.roll_back("same"), stack.roll_back("same")] == [[("cuda", "3", "2")], []]

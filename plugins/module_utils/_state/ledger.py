@@ -67,6 +67,5 @@ class Ledger:
         return str(prefix.path) == SYSTEM_PREFIX and os.geteuid() == 0
 
     def earlier_versions(self, component: str) -> list[str]:
-        """Those that were active before, and were not rolled back from. Latest first."""
-        own = (each for each in reversed(self.history) if each["component"] == component and "undoes" not in each)
-        return [each["from"] for each in own if each["from"]]
+        """The versions that were active before the present one, latest first."""
+        return [each["from"] for each in reversed(self.history) if each["component"] == component and each["from"]]
