@@ -14,6 +14,9 @@ Inventory and command line:
   bad-inventory:
     meaning: The inventory is missing or cannot be parsed.
     remedy: Correct it. `ansible-inventory -i INVENTORY --list` shows how Ansible reads it.
+  bad-lock:
+    meaning: The file in `gpufleet_lock` is missing, or is not a lock.
+    remedy: Write it with `gpufleet lock`.
   bad-usage:
     meaning: A command was given a wrong option or argument.
     remedy: See the command's `--help`.
@@ -23,6 +26,9 @@ Inventory and command line:
   eula-not-accepted:
     meaning: The download or installer requires you to accept NVIDIA's licence.
     remedy: "Read the licence, then set `gpufleet_accept_eula: true` or pass `--accept-eula`."
+  lock-outdated:
+    meaning: The inventory declares something that `gpufleet_lock` lacks or has at another version, or the lock has nothing for this kind of host.
+    remedy: Run `gpufleet lock`, and review what it changes.
   no-hosts:
     meaning: The inventory is empty, or `-l` matches none of its hosts.
     remedy: Check `-i` and `-l`. Slurm's `gpu[01-16]` is not an Ansible pattern.
@@ -178,6 +184,12 @@ System packages:
     meaning: A system or Python package that is needed is not installed.
     remedy: Declare it in `gpufleet_packages` or `gpufleet_pip`. Without root, pass the command in the message to an
       administrator.
+  index-unauthorized:
+    meaning: A package index wants a login, or refuses the one that it was given.
+    remedy: Put a valid login in the index's address or in `~/.netrc`.
+  package-shadowed:
+    meaning: A folder on `PYTHONPATH`, or a package under `~/.local`, is imported ahead of a declared package.
+    remedy: Take the folder off `PYTHONPATH`, or uninstall the other copy.
   package-unavailable:
     meaning: No repository, index or conda channel has the package at that version.
     remedy: "Correct the name or version, or add a source that has it. A preview on a pip index needs `pre: true`."

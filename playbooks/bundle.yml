@@ -1,5 +1,5 @@
 ---
-# The first half of `gpufleet bundle`, which then gathers what the surveys list.
+# The first half of `gpufleet bundle` and `gpufleet lock`, which then work from the surveys.
 - name: Survey
   hosts: all
   gather_facts: false
@@ -9,3 +9,4 @@
       gpufleet.stack.stack_bundle:
         folder: "{{ _gpufleet_surveys }}"
         whole: "{{ _gpufleet_whole | default(true) }}"
+        for_lock: "{{ _gpufleet_for_lock | default(omit) }}"

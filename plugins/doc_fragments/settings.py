@@ -28,6 +28,8 @@ options:
     description: Hash every installed file, and not only those whose time has changed.
   seal_toolkits:
     description: The toolkits that M(gpufleet.stack.stack_seal) removes.
+  lock:
+    description: A file from C(gpufleet lock). Hosts get exactly its versions and files.
   bundle:
     description: A file from C(gpufleet bundle), to install from with no network.
 """

@@ -10,16 +10,36 @@ short_description: Install Python packages from indexes, and check that they imp
 version_added: 0.1.0
 author: The gpufleet maintainers (!UNKNOWN)
 description:
-  - Installs into the stack's Python, in the stack's environment, and then imports each package.
-  - What is installed satisfies a loose requirement. A package that lost a file is reinstalled at the same version.
+  - Installs into the next copy of the stack's venv, checks and imports the packages there, and then switches to it.
+    Any other Python is changed in place, and put back if that fails.
+  - Give one of O(packages), O(requirements) and O(project). Each file is downloaded once for all hosts.
+  - What is installed satisfies a loose requirement. A package or dependency that lost a file is reinstalled at the
+    same version.
   - Builds that the stack depends on, such as a vendor's torch and its own mpi4py, are never replaced.
 options:
   packages:
-    description: Requirements, such as V(polygraphy==0.49.9) or V(NAME @ URL). pip resolves them together.
+    description: Requirements, such as V(polygraphy==0.49.9) or V(NAME @ URL). They are resolved together.
     type: list
     elements: str
-    required: true
     aliases: [name]
+  requirements:
+    description: A C(requirements.txt) or C(pylock.toml) on the controller.
+    type: str
+    version_added: 0.2.0
+  project:
+    description: A project on the controller, as its folder or its C(pyproject.toml). Only its dependencies are installed.
+    type: str
+    version_added: 0.2.0
+  extras:
+    description: The extras of O(project), or of a C(pylock.toml), to install too.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  groups:
+    description: The dependency groups of O(project), or of a C(pylock.toml), to install too.
+    type: list
+    elements: str
+    version_added: 0.2.0
   python:
     description: An interpreter on the host, such as a conda environment's. The default is the stack's.
     type: str
@@ -58,6 +78,10 @@ EXAMPLES = r"""
   gpufleet.stack.pip_packages:
     name: tensorrt_llm==0.11.0
     extra_index_url: https://pypi.nvidia.com
+
+- name: Ensure that a project's requirements are installed
+  gpufleet.stack.pip_packages:
+    requirements: requirements.txt
 """
 
 RETURN = r"""
@@ -65,6 +89,11 @@ packages:
   description: Each package by name, with its C(version), its C(imports), and C(ours) if gpufleet installed it.
   returned: when they are installed
   type: dict
+brought:
+  description: The versions of their dependencies, by name.
+  returned: when they are installed
+  type: dict
+  version_added: 0.2.0
 python:
   description: The interpreter.
   returned: when they are installed

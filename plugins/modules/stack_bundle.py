@@ -23,6 +23,23 @@ options:
     description: Whether to survey the whole stack. With V(false), only what a run would install now.
     type: bool
     default: true
+  for_lock:
+    description: Survey for C(gpufleet lock), which also needs each version, and the settings of the host's pip.
+    type: dict
+    version_added: 0.2.0
+    suboptions:
+      file:
+        description: The lock whose pins stay. The default is C(gpufleet_lock).
+        type: str
+      otherwise:
+        description: The lock if neither names one.
+        type: str
+        default: gpufleet.lock
+      upgrade:
+        description: The packages and components to choose anew, or V(*) for all.
+        type: list
+        elements: str
+        default: []
 extends_documentation_fragment:
   - gpufleet.stack.options
   - gpufleet.stack.options.host

@@ -20,11 +20,13 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.process impor
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact, redact_text
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields, series
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, placeholders, sources
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.git import COMMIT
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.sdists import REQUIREMENT
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import FORMAT, SourceCache
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec, without_credentials
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.pip.survey import Survey
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import interpreters, package_query, torch_builds
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.distributions import name_of
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.interpreters import find_conda
@@ -54,47 +56,65 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.fetching import System, fetcher
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.repository import Repository
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.pins import locked_name
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import bundle_file
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.bundle_file import PackageArchive
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.lock_survey import is_upgraded
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.needs import Packages
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.survey import HostSurvey, SurveyedStep
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._components.pip.limits import git_source
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._components.registry import components, resolver_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config import presets
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog, load_yaml
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog_files import BUILT_IN, read_csv
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.declaration import SETTINGS
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs import Problems, did_you_mean, read_options
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.lock import Lock, LockedPackage, PackageSet
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.known_failures import Diagnosis, KnownFailures
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._diagnosis.log_text import blocks
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages import peers
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.needs import PipNeed
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.resolution import Resolving, Sequential
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.supplying import located
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.uv import Chosen
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.conda_source import to_lend
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.store import Store
 
 __all__ = [
     "BUILT_IN",
+    "COMMIT",
     "CUDA",
     "FORMAT",
     "REQUIREMENT",
     "SETTINGS",
     "Artifact",
     "Catalog",
+    "Chosen",
     "Diagnosis",
     "DownloadCache",
     "File",
     "HostSurvey",
     "KnownFailures",
+    "Lock",
+    "LockedPackage",
     "Options",
     "Package",
     "PackageArchive",
+    "PackageSet",
     "Packages",
+    "PipNeed",
     "Platform",
     "Problems",
     "Report",
     "Repository",
+    "Resolving",
+    "Sequential",
     "Session",
     "SourceCache",
     "Spec",
     "StackError",
     "Store",
+    "Survey",
     "SurveyedStep",
     "System",
     "TorchBuild",
@@ -118,20 +138,25 @@ __all__ = [
     "file_name",
     "find_conda",
     "from_os_error",
+    "git_source",
     "gpu_targets",
     "host_path",
     "human_size",
     "index",
     "inspect",
     "interpreters",
+    "is_upgraded",
     "link_or_copy",
     "load_yaml",
     "local_path",
+    "located",
+    "locked_name",
     "main_index",
     "name_of",
     "normal_name",
     "now",
     "package_query",
+    "peers",
     "pip",
     "pip_settings",
     "placeholders",

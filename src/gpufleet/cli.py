@@ -15,7 +15,7 @@ import click
 from .options import BAD_USAGE, CANCELLED, examples
 from .results import InputError, Problem
 
-_FIRST = ("init", "plan", "apply", "verify", "status", "report", "rollback", "upgrade", "bundle")
+_FIRST = ("init", "plan", "apply", "verify", "status", "report", "rollback", "upgrade", "lock", "bundle")
 
 
 class Commands(click.Group):

@@ -92,11 +92,11 @@ class Fleet:
         With `plan`, does what that saved plan says, and nothing if anything has changed since.
         With `stage_only`, installs new versions without switching to them.
         """
-        variables = _STAGE_ONLY if stage_only else {}
+        variables: Mapping[str, object] = _STAGE_ONLY if stage_only else {}
         if plan is None:
             return self.run("site", variables)
         saved = saved_plan.SavedPlan.read(Path(plan).expanduser())
-        fleet = self._aimed_at(saved.target)
+        fleet, variables = self._aimed_at(saved.target), {**variables, "_gpufleet_versions": saved.versions}
         with fleet._session("site") as run:
             now = fleet._play(run, "plan", {**variables, "_gpufleet_resolve": True}, planning=True)
             if now.cancelled or now.problems:

@@ -11,12 +11,13 @@ import pytest
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.files import sha256_file
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.process import Completed
-from ansible_collections.gpufleet.stack.plugins.module_utils._build import failures, finishing, runner
+from ansible_collections.gpufleet.stack.plugins.module_utils._build import finishing, runner
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import BuildCache
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
 from ansible_collections.gpufleet.stack.plugins.module_utils._components.wheel import index_pages
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import mounts
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import command_error
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import failures
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import claims
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.host import WorkFailed
 

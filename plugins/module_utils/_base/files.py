@@ -171,3 +171,11 @@ def human_size(size: float) -> str:
             return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
         size /= 1024
     return f"{size:.1f} TiB"
+
+
+def first_free(path: Path) -> Path:
+    candidate, count = path, 0
+    while os.path.lexists(candidate):
+        count += 1
+        candidate = path.with_name(f"{path.name}.{count}")
+    return candidate

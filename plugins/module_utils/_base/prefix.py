@@ -6,7 +6,7 @@ import os
 import stat
 from pathlib import Path
 
-from .files import read_link
+from .files import read_link, read_text
 
 SYSTEM_PREFIX = "/usr/local"
 _STORE = "gpufleet/store/"
@@ -27,7 +27,8 @@ def work_dir(path: str | None) -> Path:
 class Prefix:
     """`<component>` links to `<component>-<version>`, which links into the store. Links are relative."""
 
-    def __init__(self, path: str | None) -> None:
+    def __init__(self, path: str | None, draft: str = "") -> None:
+        """With the token of a `draft` that exists, the stack's Python and all that is in it are the draft's."""
         self.path = host_path(path or (SYSTEM_PREFIX if os.geteuid() == 0 else "~/.local/opt"))
         self.home = self.path / "gpufleet"
         self.store = self.path / _STORE
@@ -38,9 +39,19 @@ class Prefix:
         self.wheelhouse = self.home / "wheelhouse"
         self.vendor_constraints = self.home / "vendor-constraints.txt"
         self.venv = self.home / "venv"
+        self.next_venv = self.home / "next-venv"
+        self.environments = self.home / "environments"
+        self.draft = self.environments / f"draft-{draft}" if draft else None
         self.env_script = self.home / "env.sh"
         self.ledger = self.home / "ledger.json"
         self.lock = self.home / "lock"
+
+    def drafted(self) -> list[str]:
+        """The files, relative to `home`, of which the draft has its own copy or has none."""
+        return (read_text(self.draft / "drafted") or "").splitlines() if self.draft else []
+
+    def state_file(self, name: str) -> Path:
+        return self.draft / name if self.draft and name in self.drafted() else self.home / name
 
     def active_link(self, component: str) -> Path:
         return self.path / component

@@ -15,7 +15,7 @@ from .._facts.distributions import Distribution
 from .._facts.interpreters import Python
 from .._runtime.session import Session, command_error
 from .._tools import pip as _pip
-from .failures import with_retries
+from .._tools.failures import with_retries
 
 FORMAT = 1
 _FIND_PIP = "import importlib.util as util; print(util.find_spec('pip').submodule_search_locations[0])"

@@ -13,7 +13,7 @@ from .._base.errors import StackError
 from .._base.files import read_text, remove
 from .._base.process import Completed, stream
 from .._base.redact import redact_text
-from .failures import is_disk_full
+from .._tools.failures import is_disk_full
 from .spec import Source, without_credentials
 
 Mirrors = Mapping[str, Sequence[str]]

@@ -49,9 +49,9 @@ def is_needed(session: Session) -> bool:
     return bool(change and change.installs)
 
 
-def if_needed(session: Session, adapt: Adapter | None = None) -> Product | None:
+def if_needed(session: Session, adapt: Adapter | None = None, caches: Sequence[BuildCache] = ()) -> Product | None:
     """The declared build's product, if there is something to install. Call it before taking the prefix's lock."""
-    return produce_declared(declared(session), adapt=adapt) if is_needed(session) else None
+    return produce_declared(declared(session), caches, adapt) if is_needed(session) else None
 
 
 def produce_declared(toolchain: Toolchain, caches: Sequence[BuildCache] = (), adapt: Adapter | None = None) -> Product:

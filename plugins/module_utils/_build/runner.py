@@ -11,7 +11,7 @@ from .._base.errors import StackError
 from .._base.process import Completed
 from .._facts import resources
 from .._runtime.session import Session, command_error
-from .failures import is_out_of_memory, with_retries
+from .._tools.failures import is_out_of_memory, with_retries
 
 _GIB = 1 << 30
 # srun tells a job its cores, and not its memory.

@@ -34,8 +34,9 @@ class Wheel:
         self.name, self.version = str(self.metadata["Name"]), str(self.metadata["Version"])
 
     @property
-    def has_requirements(self) -> bool:
-        return any("extra ==" not in each for each in self.metadata.get_all("Requires-Dist") or ())
+    def requirements(self) -> list[str]:
+        """Without those of its extras."""
+        return [str(each) for each in self.metadata.get_all("Requires-Dist") or () if "extra ==" not in each]
 
     def main_module(self) -> str | None:
         """The one that is named like the wheel, or the only one."""

@@ -49,3 +49,18 @@ def installed(site_packages: str) -> dict[str, Distribution]:
         name, _unused, version = folder.stem.rpartition("-")
         found[name_of(name)] = Distribution(name_of(name), version, folder)
     return found
+
+
+def all_files(site_packages: Path, name: str) -> list[Path]:
+    """Of an installed package, with its bytecode. conda and old pips install some with no list of files."""
+    found: list[Path] = []
+    for folder in site_packages.glob("*-info"):
+        if name_of(re.split(r"-(?=\d)|\.(?:dist|egg)-info", folder.name)[0]) == name:
+            listed = [Path(os.path.normpath(site_packages / file)) for file in listed_files(folder)]
+            modules = [] if listed else (read_text(folder / "top_level.txt") or "").split()
+            tops = [folder, *(site_packages / f"{module}{suffix}" for module in modules for suffix in ("", ".py"))]
+            found += [*listed, *(path for top in tops for path in (top, *top.rglob("*")))]
+    sources = {(path.parent, path.stem) for path in found if path.suffix == ".py"}
+    for parent in {parent for parent, _unused in sources}:
+        found += [each for each in parent.glob("__pycache__/*") if (parent, each.name.partition(".")[0]) in sources]
+    return [path for path in dict.fromkeys(found) if path.is_symlink() or path.is_file()]

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Callable, TypedDict, cast
 
-from .._base.files import remove, sha256_data
+from .._base.files import first_free, remove, sha256_data
 from .._base.redact import redact
 from .._runtime.session import Session
 from .._state import manifest, receipts, snapshot
@@ -17,7 +17,7 @@ from .._state.wanted import Change, ChangeDict, Wanted
 from . import links
 from .added_files import copy_added_files, keep_added_files
 from .component import HostComponent
-from .transaction import Transaction, first_free, now, transaction
+from .transaction import Transaction, now, transaction
 
 Installer = Callable[[Transaction, Receipt], None]
 """Puts the files at `receipt.path`, and fills in what the receipt exports and whatever else it should remember.
@@ -88,7 +88,9 @@ class _Installation:
             receipt.variables = wanted.variables
         change.after = receipt.version
         left_staged = Change(wanted.component, "stage", change.before, change.after) if change.installs else None
-        if may_wait and (not wanted.activate or links.is_held_back(self.session, wanted)):
+        if may_wait and (
+            not wanted.activate or links.is_held_back(self.session, f"{wanted.component} {wanted.version}")
+        ):
             self.is_staged = True
             receipts.write(receipts.path_of(self.prefix, wanted.id, STAGED), receipt)
             return left_staged if wanted.activate else change

@@ -21,12 +21,12 @@ def link_version(transaction: Transaction, receipt: Receipt) -> None:
     write_link(prefix.version_link(receipt.component, receipt.version), prefix.link_target(receipt.path))
 
 
-def is_held_back(session: Session, wanted: Wanted) -> bool:
+def is_held_back(session: Session, what: str) -> bool:
     """Whether a switch has to wait for a busy GPU."""
     holders = gpu_use.holders(session.env) if session.params.get("when_busy") != "switch" else []
     if holders:
         session.warn(
-            f"{wanted.component} {wanted.version} is staged and not active, since a GPU is in use by "
+            f"{what} is staged and not active, since a GPU is in use by "
             f"{', '.join(holders)}. Run again when it is idle, or set when_busy: switch."
         )
     return bool(holders)
@@ -38,7 +38,7 @@ def activate(transaction: Transaction, wanted: Wanted) -> bool:
     before = transaction.prefix.active_version(wanted.component)
     if before == wanted.version:
         return True
-    if link.exists() and is_held_back(transaction.session, wanted):
+    if link.exists() and is_held_back(transaction.session, f"{wanted.component} {wanted.version}"):
         return False
     if before is None and link.is_symlink():
         transaction.ledger.foreign_links[wanted.component] = read_link(link) or ""

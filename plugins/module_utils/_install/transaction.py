@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from .._base.errors import StackError
-from .._base.files import locked, remove, remove_abandoned, write_text
+from .._base.files import first_free, locked, remove, remove_abandoned, write_text
+from .._base.prefix import Prefix
 from .._runtime.session import Session
-from .._state import generated
+from .._state import drafts, generated
 from .._state.ledger import Ledger, Switch
 from .._state.receipts import PREVIOUS, STAGED, read_all
 from .._state.wanted import Wanted
 from . import side_effects
+from .environments import drafting, restore_points
 
 
 class Transaction:
@@ -24,6 +26,8 @@ class Transaction:
         self.prefix = session.prefix
         self.ledger = Ledger.read(self.prefix)
         self.system_wide = self.ledger.is_system_wide(self.prefix, session.params.get("system_wide"))
+        self.restore_point = ""
+        """The way back from the change that is recorded next, if it is not that of an environment changed in place."""
 
     def save(self) -> None:
         self.ledger.write(self.prefix)
@@ -33,8 +37,20 @@ class Transaction:
         entry["from"], entry["to"] = before, after
         if replaced:
             entry["replaced"] = replaced
+        draft = drafts.read(self.prefix) if drafting.is_drafted(self.session, wanted.id) else None
+        if draft:
+            drafts.write(self.prefix, {**draft, "switches": [*draft["switches"], entry]})
+            return
+        in_place = [each.name for each in restore_points.unfinished(self.prefix) if each.record]
+        for name in filter(None, [self.restore_point, *in_place]):
+            entry["restore"] = name
         self.ledger.history.append(entry)
         self.save()
+
+    def recover_environments(self) -> None:
+        undone = restore_points.recover(self.prefix)
+        for entry in (each for each in self.ledger.history if each.get("restore") in undone):
+            entry.setdefault("undone_by", self.session.run_id)
 
     def keep_aside(self, name: str) -> Path:
         """A free place under `kept/` for files that are in the way and are not ours to delete."""
@@ -57,7 +73,7 @@ class Transaction:
             self.save()
 
     def write_environment(self) -> None:
-        receipts = read_all(self.prefix).values()
+        receipts = read_all(Prefix(str(self.prefix.path))).values()  # Not as a draft has them.
         outdated = generated.outdated(self.prefix, receipts, self.system_wide)
         for path, text in outdated.items():
             if text is None:
@@ -76,6 +92,7 @@ class Transaction:
         kept = (each for folder in ("", STAGED, PREVIOUS) for each in read_all(self.prefix, folder).values())
         in_use = {os.path.basename(receipt.path) for receipt in kept}
         in_use.update(self.prefix.linked_folder(name) or "" for name in os.listdir(self.prefix.path))
+        in_use.update(map(os.path.basename, restore_points.collect_garbage(self.prefix, self.ledger.history)))
         for folder in self.prefix.store.glob("*"):
             if folder.name not in in_use:
                 remove(folder)
@@ -97,6 +114,7 @@ def transaction(session: Session) -> Iterator[Transaction]:
         current = Transaction(session)
         if current.ledger.unfinished:
             current.undo_side_effects()
+            current.recover_environments()
             current.collect_garbage()
         current.ledger.unfinished = True
         current.ledger.system_wide = current.system_wide
@@ -106,8 +124,10 @@ def transaction(session: Session) -> Iterator[Transaction]:
         except Exception:
             # The first failure is the one to report. If tidying fails too, `unfinished` stays set for the next run.
             with contextlib.suppress(OSError, StackError):
+                current.recover_environments()
                 _finish(current)
             raise
+        restore_points.finish(current.prefix)
         _finish(current)
 
 
@@ -120,11 +140,3 @@ def _finish(current: Transaction) -> None:
 
 def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
-def first_free(path: Path) -> Path:
-    candidate, count = path, 0
-    while os.path.lexists(candidate):
-        count += 1
-        candidate = path.with_name(f"{path.name}.{count}")
-    return candidate

@@ -72,6 +72,21 @@ def project_pages(name: str, settings: Mapping[str, str]) -> list[str]:
     return [*settings.get("find-links", "").split(), *(f"{index.rstrip('/')}/{name}/" for index in indexes)]
 
 
+def require_access(name: str, settings: Mapping[str, str], env: Mapping[str, str]) -> None:
+    """Raises if an index turns this machine away. pip takes that for a package that the index does not have."""
+    env = environment(env, settings)
+    for page in (each for each in project_pages(name, settings) if not local_path(each)):
+        try:
+            request("GET", with_credentials(page, (), env), {"Accept": "text/html"}, env).close()
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            # PyTorch's index answers 403 for a package that it lacks, so that counts only where credentials are given.
+            status = getattr(error, "code", None)
+            if status == 401 or (status == 403 and redact_text(page) != page):
+                message = f"The index refused {'the' if '@' in page else 'a request without'} credentials: {page} answered HTTP {status}."
+                remedy = "Put a valid login in its address, as in https://USER:TOKEN@HOST/simple, or in ~/.netrc."
+                raise StackError("index-unauthorized", redact_text(message), remedy) from None
+
+
 def _holds(python: str, operator: str, version: str, wildcard: str | None) -> bool:
     named = fields(version)
     own, bound = (*fields(python), 99, 99)[:3], (*named, 0, 0)[:3]

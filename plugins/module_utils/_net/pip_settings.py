@@ -24,20 +24,31 @@ runpy.run_module("pip", run_name="__main__")
 
 
 def pip_settings(python: str, env: Mapping[str, str], names: Sequence[str] = NAMES) -> dict[str, str]:
-    def pip(*arguments: str) -> str:
-        return query([python, "-I", "-c", RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
-
-    listed = dict(re.findall(r"^(\S+?)=(['\"].*['\"])$", pip("config", "list"), re.MULTILINE))
-    settings = {}
+    from_files, settings = configured(python, env, "install"), {}
     for name in names:
-        configured = [listed[key] for key in (f"install.{name}", f"global.{name}") if key in listed]
-        value = env.get("PIP_" + name.upper().replace("-", "_")) or (configured and ast.literal_eval(configured[0]))
+        value = env.get("PIP_" + name.upper().replace("-", "_")) or from_files.get(name)
         if value:
             settings[name] = value
     if "index-url" not in settings:
-        default = re.search(r"--index-url\b.*?\(default:? (https?://[^\s)]+)", pip("download", "--help"), re.DOTALL)
+        usage = _pip(python, env, "download", "--help")
+        default = re.search(r"--index-url\b.*?\(default:? (https?://[^\s)]+)", usage, re.DOTALL)
         settings.update({"default-index-url": default.group(1)} if default else {})
     return settings
+
+
+def configured(python: str, env: Mapping[str, str], command: str) -> dict[str, str]:
+    """What pip's configuration files say for one of its commands."""
+    listed = re.findall(r"^([^\s.]+)\.(\S+?)=(['\"].*['\"])$", _pip(python, env, "config", "list"), re.MULTILINE)
+    return {
+        name: ast.literal_eval(value)
+        for wanted in ("global", command)
+        for section, name, value in listed
+        if section == wanted
+    }
+
+
+def _pip(python: str, env: Mapping[str, str], *arguments: str) -> str:
+    return query([python, "-I", "-c", RUN_PIP, *arguments], {**env, "COLUMNS": "1000"}, timeout=120).output
 
 
 def local_path(url: str) -> Path | None:

@@ -11,11 +11,14 @@ from .._state import login, receipts
 from .._state.environment_files import decide_environment, outdated_files
 from .._state.ledger import Ledger
 from .._tools import pip_leftovers
+from . import venv_switch
 
 OPTIONS: options.Options = {**options.HOST, "system_wide": {"type": "bool"}, "login": {"type": "bool"}}
 
 
 def run(session: Session) -> Result:
+    if "draft" in session.call:
+        return venv_switch.run(session)
     prefix, ledger, at_login = session.prefix, Ledger.read(session.prefix), session.params["login"]
     installed = receipts.read_all(prefix).values()
     pip_leftovers.clear((each.path for each in installed), session.progress)

@@ -102,6 +102,8 @@ class Facts(TypedDict):
     paths: dict[str, PathFacts]
     interpreters: dict[str, PythonFacts | None]
     stack_python: PythonFacts | None
+    next_python: PythonFacts | None
+    """That of the draft of the stack's venv."""
     commands: dict[str, CommandOutput]
     problems: list[Problem]
 
@@ -163,6 +165,9 @@ def probe(params: Args, questions: Mapping[str, Any]) -> Facts:
         "paths": {path: describe_path(host_path(path)) for path in (*questions.get("paths", ()), *declared)},
         "interpreters": {name: _with_torch(interpreters.choose(name, env)) for name in questions.get("pythons", ())},
         "stack_python": _with_torch(interpreters.describe(python, env)) if python else None,
+        "next_python": _with_torch(interpreters.describe(f"{prefix.next_venv}/bin/python", env))
+        if stack["draft"]
+        else None,
         "commands": redact({name: query(argv, env)._asdict() for name, argv in questions.get("commands", {}).items()}),
         "problems": problems,
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from functools import partial
 from typing import Iterable, Iterator, TypedDict
@@ -15,7 +16,7 @@ from .._runtime import findings
 from .._runtime.call import Result
 from .._runtime.checks import Check, passed, skipped
 from .._runtime.session import Session
-from .._state import snapshot, stack_state
+from .._state import drafts, snapshot, stack_state
 from .._state.changes import decide
 from .._state.environment_files import decide_environment
 from .._state.receipts import Receipt, read_all
@@ -38,6 +39,9 @@ _REPLACE = "Run gpufleet apply with activate: true. That repairs it, or switches
 
 class Payload(TypedDict):
     declared_only: bool
+    draft: str
+    """The token of the draft that the plan fills, if it has one."""
+    is_staging: bool
 
 
 def run(session: Session) -> Result:
@@ -75,9 +79,16 @@ def run(session: Session) -> Result:
 
 
 def _declared(session: Session, wanted: Wanted, state: stack_state.State) -> Iterator[Check]:
-    change = decide(wanted, state)
-    if change and (change.action == "activate" or wanted.id == "driver") and gpu_use.holders(os.environ):
-        yield skipped("declared", f"{wanted.version} is staged, and waits until no process holds a GPU")
+    change, draft = decide(wanted, state), state["draft"]
+    if change and draft and draft["token"] == session.payload(Payload)["draft"] and wanted.id in draft["receipts"]:
+        change = decide(wanted, drafts.switched(state, draft)) or dataclasses.replace(
+            change, action="activate", reason=""
+        )
+    may_wait = change and (change.action == "activate" or wanted.component in ("driver", "pip"))
+    if change and change.action == "activate" and session.payload(Payload)["is_staging"]:
+        yield skipped("declared", "it is staged, in the next Python environment")
+    elif change and may_wait and change.action != "repair" and gpu_use.holders(os.environ):
+        yield skipped("declared", f"{wanted.version or 'the change'} is staged, and waits until no process holds a GPU")
     elif change and change.action != "repair":  # Drift has a check of its own.
         reason = f" ({change.reason})" if change.reason else ""
         if not session.check_mode:

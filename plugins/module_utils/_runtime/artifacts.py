@@ -16,7 +16,8 @@ from .._base.files import remove, sha256_file
 from .._base.prefix import host_path
 from .._net.download import DownloadCache, checksum_error, file_name
 from .._net.network import addresses
-from .call import Artifact
+from .._net.pip_settings import local_path
+from .call import Answer, Artifact
 from .session import Session
 
 _DELIVERY_TRIES = 3
@@ -25,6 +26,11 @@ _DELIVERY_TRIES = 3
 class FileRequest(TypedDict):
     cache: str
     attempt: int
+
+
+class StoredRequest(FileRequest):
+    url: str
+    sha256: str
 
 
 class ArtifactRequest(FileRequest):
@@ -54,7 +60,7 @@ def obtain(session: Session, name: str, relative: str | None = None, sha256: str
         artifact = sibling(artifact, relative, sha256)
     if artifact.place == "host":
         return _checked(session, host_path(artifact.source), artifact.sha256)
-    cache = _cache(session)
+    cache = downloads(session)
     cached = cache.find(artifact.source, artifact.sha256) if artifact.sha256 or artifact.place == "url" else None
     if cached:
         return File(cached, cached.parent.name)
@@ -67,15 +73,26 @@ def obtain(session: Session, name: str, relative: str | None = None, sha256: str
             if route == "host" or error.id != "network-failure":
                 raise
             session.log.note(f"{error.message} Asking the controller for it.")
-    return receive(session, request) or _download(session, artifact)
+    return receive(session, request, session.call.get("delivered", {}).get(name)) or _download(session, artifact)
 
 
-def receive(session: Session, request: Mapping[str, object]) -> File | None:
+def stored(session: Session, url: str, sha256: str) -> Path | None:
+    """A file that was downloaded once, if this host or the controller can still come by it."""
+    own = local_path(url)
+    if own and own.is_file() and sha256_file(own) == sha256:
+        return own
+    cached = downloads(session).find(url, sha256)
+    received = None if cached else receive(session, {"kind": "stored", "url": url, "sha256": sha256})
+    return received.path if received else cached
+
+
+def receive(session: Session, request: Mapping[str, object], delivered: Answer | None = None) -> File | None:
     """A file from the controller. None if the controller has none to give."""
-    cache = _cache(session)
+    cache = downloads(session)
     cache.incoming.mkdir(parents=True, exist_ok=True)
     for attempt in range(_DELIVERY_TRIES):
-        answer = session.ask_controller({**request, "cache": str(cache.folder), "attempt": attempt})
+        asked = {**request, "cache": str(cache.folder), "attempt": attempt}
+        answer = session.ask_controller(asked) if attempt or delivered is None else delivered
         if not answer:
             return None
         name, sha256 = answer["name"], answer["sha256"]
@@ -100,17 +117,17 @@ def using(session: Session, name: str) -> Iterator[File]:
     try:
         yield file
     except StackError:
-        _cache(session).forget(session.call["artifacts"][name][0])
+        downloads(session).forget(session.call["artifacts"][name][0])
         raise
 
 
-def _cache(session: Session) -> DownloadCache:
+def downloads(session: Session) -> DownloadCache:
     return DownloadCache(session.work_dir / "downloads", session.progress)
 
 
 def _download(session: Session, artifact: Artifact) -> File:
     tried = addresses(artifact.source, session.params.get("mirrors"))
-    path = _cache(session).fetch(artifact.source, artifact.sha256, tried, session.env)
+    path = downloads(session).fetch(artifact.source, artifact.sha256, tried, session.env)
     session.log.note(f"downloaded {artifact.source} to {path}")
     return File(path, path.parent.name)
 

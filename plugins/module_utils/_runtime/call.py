@@ -6,6 +6,7 @@ from typing import Any, Mapping, NamedTuple, TypedDict
 
 from .._base.errors import Problem
 from .._base.options import Args
+from .._state.wanted import ChangeDict
 
 Result = Mapping[str, object]
 """A module's return values."""
@@ -30,6 +31,18 @@ class Answer(TypedDict, total=False):
     part: str
     pin: str
     payload: object
+    more: Mapping[str, object]
+    """What the next call gets besides: artifacts that were chosen only now, and how they travel."""
+
+
+class Draft(TypedDict):
+    """The next venv of the stack, which this run fills."""
+
+    token: str
+    receipts: list[str]
+    """The ids of all that the plan has in that venv."""
+    step: str
+    change: ChangeDict
 
 
 class Call(TypedDict, total=False):
@@ -39,6 +52,9 @@ class Call(TypedDict, total=False):
     payload: Mapping[str, object]
     """What the module's own resolver worked out."""
     artifacts: dict[str, Artifact]
+    delivered: dict[str, Answer]
+    """Artifacts that the controller has sent unasked. An empty answer says that it cannot get that one."""
+    draft: Draft
     system_packages: list[str]
     conda_packages: list[str]
     pip_constraints: list[str]

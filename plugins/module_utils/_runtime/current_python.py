@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._base.errors import StackError
-from .._base.prefix import Prefix
+from .._base.prefix import Prefix, host_path
 from .._facts import interpreters
 from .._facts.interpreters import Python
 from .._state import receipts
@@ -17,7 +17,9 @@ def of_stack(prefix: Prefix) -> str | None:
 
 def find(session: Session) -> Python:
     """The module's option `python`, else the stack's."""
-    return describe(session, session.params.get("python") or of_stack(session.prefix))
+    named = session.params.get("python")
+    is_drafted = named and session.prefix.drafted() and host_path(named).parent == session.prefix.venv / "bin"
+    return describe(session, named if named and not is_drafted else of_stack(session.prefix))
 
 
 def describe(session: Session, name: str | None) -> Python:

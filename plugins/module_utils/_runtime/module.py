@@ -16,6 +16,7 @@ from .._base.files import remove
 from .._base.jobs import Job, folder_of_jobs
 from .._base.options import CALL, Options
 from .._base.redact import redact
+from .._state import drafts
 from .call import Call, Result
 from .session import ControllerNeeded, Session
 
@@ -70,6 +71,7 @@ def _claim_folders(session: Session) -> None:
 def _outcome(session: Session, operation: Operation) -> Result:
     try:
         result = dict(operation(session))
+        result = drafts.as_in_use(result) if "draft" in session.call else result
     except ControllerNeeded as needed:
         return {"request": needed.request}
     except StackError as error:

@@ -50,7 +50,7 @@ class Session:
         self.call = call
         self.check_mode = check_mode
         self.run_id = call.get("run", "")
-        self.prefix = Prefix(params.get("prefix"))
+        self.prefix = Prefix(params.get("prefix"), call["draft"]["token"] if "draft" in call else "")
         self.work_dir = work_dir(params.get("work_dir"))
         self.temporary = self.work_dir / "tmp" / f"{os.uname().nodename}-{os.getpid()}"
         self.secrets = secrets_in([params, call.get("payload"), call.get("artifacts")])

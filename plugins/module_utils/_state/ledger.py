@@ -24,6 +24,7 @@ Switch = TypedDict(
         "from": "str | None",
         "to": "str | None",
         "replaced": str,  # The store folder that another installation of the same version took over from.
+        "restore": str,  # The restore point of a Python environment, from before this change.
         "undoes": str,
         "undone_by": str,
     },

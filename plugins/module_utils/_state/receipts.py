@@ -63,8 +63,13 @@ class Receipt:
 _FIELDS = {field.name for field in fields(Receipt)}
 
 
+def name_of_file(receipt_id: str, folder: str = "") -> str:
+    """Relative to the prefix's `gpufleet/`."""
+    return str(Path("receipts", folder, f"{receipt_id}.json"))
+
+
 def path_of(prefix: Prefix, receipt_id: str, folder: str = "") -> Path:
-    return prefix.receipts / folder / f"{receipt_id}.json"
+    return prefix.state_file(name_of_file(receipt_id, folder))
 
 
 def find(prefix: Prefix, receipt_id: str, folder: str = "") -> Receipt | None:
@@ -90,7 +95,9 @@ def _well_formed(receipt: Receipt) -> bool:
 
 
 def read_all(prefix: Prefix, folder: str = "") -> dict[str, Receipt]:
-    receipts = (read(path) for path in sorted((prefix.receipts / folder).glob("*.json")))
+    ids = {path.stem for path in (prefix.receipts / folder).glob("*.json")}
+    ids.update(Path(name).stem for name in prefix.drafted() if Path(name).parent == Path("receipts", folder))
+    receipts = (find(prefix, each, folder) for each in sorted(ids, key=name_of_file))
     return {receipt.id: receipt for receipt in receipts if receipt}
 
 

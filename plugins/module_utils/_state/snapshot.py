@@ -38,13 +38,13 @@ _DRIFT_SHOWN = 10
 def read(prefix: Prefix, deep: bool = False, known: Mapping[str, Receipt] | None = None) -> Installations:
     staged = read_all(prefix, STAGED).values()
     return {
-        "receipts": {name: _summary(prefix, each, deep) for name, each in (known or read_all(prefix)).items()},
-        "staged": {each.id: {**_summary(prefix, each, deep), "path": each.path, "active": False} for each in staged},
+        "receipts": {name: summary(prefix, each, deep) for name, each in (known or read_all(prefix)).items()},
+        "staged": {each.id: {**summary(prefix, each, deep), "path": each.path, "active": False} for each in staged},
         "foreign": _foreign_entries(prefix),
     }
 
 
-def _summary(prefix: Prefix, receipt: Receipt, deep: bool) -> ReceiptSummary:
+def summary(prefix: Prefix, receipt: Receipt, deep: bool = False) -> ReceiptSummary:
     drift = manifest.drift(receipt.path, receipt.files, deep)
     return {
         "component": receipt.component,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._base.prefix import Prefix
-from . import snapshot
+from . import drafts, snapshot
 from .environment_files import outdated_files
 from .ledger import Ledger, Switch
 from .receipts import read_all
@@ -14,6 +14,7 @@ class State(snapshot.Installations):
     system_wide: bool
     outdated: list[str]
     history: list[Switch]
+    draft: drafts.Summary | None
 
 
 def read(prefix: Prefix, system_wide: bool | None = None, login: bool | None = None, deep: bool = False) -> State:
@@ -25,4 +26,5 @@ def read(prefix: Prefix, system_wide: bool | None = None, login: bool | None = N
         "system_wide": system_wide,
         "outdated": outdated_files(prefix, receipts.values(), system_wide, login),
         "history": ledger.history[-20:],
+        "draft": drafts.summary(prefix),
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import json
 import re
 import shutil
 from pathlib import Path
@@ -43,9 +44,8 @@ def create(session: Session, folder: Path, packages: Sequence[str], channels: Se
         return
     for sources in channel_choices(channels, session.params.get("mirrors")):
         remove(folder)
-        done = session.run(
-            [*command, *(f"--channel={each}" for each in sources), *specs(packages)], doing, env=env, check=False
-        )
+        arguments = [f"--channel={each}" for each in _without_passwords(session, sources, env)]
+        done = session.run([*command, *arguments, *specs(packages)], doing, env=env, check=False)
         if not done.status:
             history = folder / "conda-meta" / "history"  # It has the command, and every user can read it.
             write_text(history, redact_text(read_text(history) or "", session.secrets))
@@ -54,6 +54,16 @@ def create(session: Session, folder: Path, packages: Sequence[str], channels: Se
         message = f"{', '.join(channels)} cannot provide {' '.join(packages)} for this host."
         raise StackError("package-unavailable", message, "Choose another version, or add a channel to channels.")
     raise _error(session, folder, doing, done)
+
+
+def _without_passwords(session: Session, channels: Sequence[str], env: dict[str, str]) -> list[str]:
+    """Anyone can read a command line, so a channel with a password goes by a name that a private file explains."""
+    names = {each: f"gpufleet-{number}" for number, each in enumerate(channels) if redact_text(each) != each}
+    if names:
+        settings = {"custom_multichannels": {name: [channel] for channel, name in names.items()}}
+        write_text(session.temporary / "channels.yml", json.dumps(settings), 0o600, durable=False)
+        env["CONDARC"] = str(session.temporary / "channels.yml")
+    return [names.get(each, each) for each in channels]
 
 
 def _error(session: Session, folder: Path, doing: str, done: Completed) -> StackError:

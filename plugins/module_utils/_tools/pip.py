@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import base64
 import functools
 import importlib.util
 import os
@@ -10,17 +10,23 @@ import re
 import sys
 from pathlib import Path
 from typing import Collection, Mapping, Sequence
+from urllib.parse import unquote
 
 from .._base.errors import StackError
 from .._base.files import locked, remove, write_text
 from .._base.process import Argument, Completed, query
+from .._base.redact import redact_text
 from .._facts import distributions, interpreters
+from .._net import index
 from .._net.network import addresses
+from .._net.pip_settings import configured, pip_settings
 from .._runtime.session import Session, command_error
-from .._state import pip_receipt
+from .._state import python_packages
 from . import pip_leftovers, vendor_builds
 
 ABSENT = re.compile(r"No matching distribution found for (.*?)(?: \(from .*\))?$", re.MULTILINE)
+
+_REDIRECTING = ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PIP_DRY_RUN")
 
 
 def run(
@@ -34,23 +40,52 @@ def run(
 ) -> Completed:
     """`unpinned` names the packages that this call replaces on purpose, whatever the stack pins them to."""
     env = _environment(env or session.env)
-    changes = arguments[0] in ("install", "uninstall") and "--target" not in arguments
-    with vendor_builds.guarding(session, python, arguments, unpinned) if changes else contextlib.nullcontext():
-        if "--target" not in arguments:
-            _constrain(session, env, unpinned, isolated="--no-build-isolation" not in arguments)
-        command = [python, "-m", "pip", *arguments]
-        if changes:
-            with pip_receipt.following(session.prefix, python):
-                done = _change(session, command, doing, env)
-        else:
-            done = session.run(command, doing, env=env, check=False)
-        absent = ABSENT.search(done.output) if done.status and "bundled" in session.call else None
-        if absent:
-            remedy = "Name it in gpufleet_pip, or in the requirements of the build, and make the bundle anew."
-            raise StackError("bundle-lacks", f"{doing} failed: the bundle lacks {absent[1]}.", remedy)
-        if check and done.status:
-            raise error(doing, done)
+    if arguments[0] in ("install", "wheel"):
+        _take_over_settings(session, str(python), str(arguments[0]), env)
+    if "--target" not in arguments:
+        _constrain(session, env, unpinned, isolated="--no-build-isolation" not in arguments)
+    command = [python, "-m", "pip", *_without_passwords(session, arguments, env)]
+    if arguments[0] in ("install", "uninstall") and not {"--target", "--dry-run"}.intersection(arguments):
+        done = _change(session, command, doing, env)
+    else:
+        done = session.run(command, doing, env=env, check=False)
+    absent = ABSENT.search(done.output) if done.status else None
+    if absent and "bundled" in session.call:
+        remedy = "Name it in gpufleet_pip, or in the requirements of the build, and make the bundle anew."
+        raise StackError("bundle-lacks", f"{doing} failed: the bundle lacks {absent[1]}.", remedy)
+    if absent:
+        index.require_access(distributions.name_of(absent[1]), pip_settings(str(python), env), env)
+    if check and done.status:
+        raise error(doing, done)
     return done
+
+
+def _take_over_settings(session: Session, python: str, command: str, env: dict[str, str]) -> None:
+    """Moves pip's configuration into variables, less what would send packages elsewhere. Ours can then add to it."""
+    for name, value in configured(python, env, command).items():
+        variable = "PIP_" + name.upper().replace("-", "_")
+        if variable not in _REDIRECTING:
+            env[variable] = env.get(variable) or value
+        else:
+            session.log.note(f"pip's setting {name} = {value} is passed over, since it would install elsewhere")
+    env["PIP_CONFIG_FILE"] = os.devnull
+
+
+def _without_passwords(session: Session, arguments: Sequence[Argument], env: dict[str, str]) -> list[Argument]:
+    """Anyone can read a command line. pip reads these from a file, and git from its environment."""
+    secret = [str(each) for each in arguments if redact_text(str(each)) != str(each)]
+    if not secret:
+        return list(arguments)
+    lines, path = [], Path(session.env["TMPDIR"], "addresses.txt")
+    for line in secret:
+        repository = re.search(r"git\+(https?://)([^/]*)@([^/]*)", line)
+        if repository:
+            pair = base64.b64encode(unquote(repository[2] + ":" * (":" not in repository[2])).encode()).decode()
+            setting = f"'http.{repository[1]}{repository[3]}.extraHeader=Authorization: Basic {pair}'"
+            env["GIT_CONFIG_PARAMETERS"] = f"{env.get('GIT_CONFIG_PARAMETERS', '')} {setting}".strip()
+        lines.append(line.replace(f"{repository[2]}@", "", 1) if repository else line)
+    write_text(path, "\n".join(lines), 0o600, durable=False)
+    return [*(each for each in arguments if str(each) not in secret), f"--requirement={path}"]
 
 
 def bootstrap(session: Session, python: Argument) -> None:
@@ -62,9 +97,7 @@ def bootstrap(session: Session, python: Argument) -> None:
 
 
 def _environment(base: Mapping[str, str]) -> dict[str, str]:
-    # These would send packages somewhere other than into the interpreter's own environment.
-    misleading = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX")
-    env = {name: value for name, value in base.items() if name not in misleading}
+    env = {name: value for name, value in base.items() if name not in ("PYTHONPATH", "PYTHONHOME", *_REDIRECTING)}
     env.update(PIP_USER="0", PIP_REQUIRE_VIRTUALENV="0", PIP_ROOT_USER_ACTION="ignore", PYTHONNOUSERSITE="1")
     return env
 
@@ -114,7 +147,7 @@ def _constrain(session: Session, env: dict[str, str], unpinned: Collection[str],
     free = {distributions.name_of(name) for name in unpinned}
     lines = [
         pin
-        for pin in (*pip_receipt.constraints(session.prefix), *vendor_builds.constraints(session.prefix))
+        for pin in (*python_packages.constraints(session.prefix), *vendor_builds.constraints(session.prefix))
         if distributions.name_of(pin) not in free
     ]
     if lines:

@@ -11,20 +11,24 @@ from typing import Collection, Iterable, Iterator, Mapping
 from .._base.errors import StackError
 from .._base.files import read_document, read_text, remove, sha256_data, write_text
 from .._base.prefix import Prefix
-from .._base.process import Argument, query
-from .._facts import distributions
+from .._base.process import Argument
+from .._facts import distributions, torch_builds
 from .._facts.distributions import Distribution, name_of
 from .._facts.platforms.description import Platform
 from .._inspect.report import inspect
 from .._runtime import current_platform, current_python
 from .._runtime.checks import Check, passed
 from .._runtime.session import Session
+from . import requirements
 
 FORMAT = 1
 _STOCK_LABEL = re.compile(r"cu\d+|rocm[\d.]+")
 _NVIDIA_REQUIREMENT = re.compile(r"^Requires-Dist: *(nvidia[-_](?:cu|nccl)[\w-]+)(?!.*\bextra\b)", re.MULTILINE)
 _LABELLED = re.compile(r"\s*([\w.-]+)(?:\[.*\])?\s*===?\s*([\w.!]+\+([\w.]+))")
 _LIBRARIES_READ = 4
+_PINS, _CONSTRAINTS = "vendor-builds.json", "vendor-constraints.txt"
+_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+_PLAIN_LABEL = re.compile(r"(cpu[\w.]*|cu\d+[\w.]*)?")
 
 
 def names(session: Session, platform: Platform) -> list[str]:
@@ -49,7 +53,33 @@ def pin(session: Session, platform: Platform, trusted: Collection[str] = ()) -> 
 
 def forget(prefix: Prefix) -> None:
     remove(_path(prefix))
-    remove(prefix.vendor_constraints)
+    remove(prefix.state_file(_CONSTRAINTS))
+
+
+def files(prefix: Prefix) -> list[str]:
+    """Those that hold the pins, relative to `gpufleet/`."""
+    return [name for name in (_PINS, _CONSTRAINTS) if (prefix.home / name).exists()]
+
+
+def of_gpu_vendors(site_folders: Iterable[str]) -> dict[str, str]:
+    """The versions of torch and its companions that are built for other GPUs than those of the plain build."""
+    found = {
+        name: each for folder in reversed(list(site_folders)) for name, each in distributions.installed(folder).items()
+    }
+    torch = torch_builds.installed(str(found["torch"].folder.with_name("torch"))) if "torch" in found else None
+    unlabelled = ["torch"] if torch and torch.kind not in ("cuda", torch_builds.CPU) else []
+    family = (found[name] for name in _TORCH_FAMILY if name in found)
+    return {each.name: each.version for each in family if each.name in unlabelled or is_vendors(each.version)}
+
+
+def is_vendors(version: str) -> bool:
+    return not _PLAIN_LABEL.fullmatch(version.partition("+")[2])
+
+
+def replaced_error(name: str, version: str, plain: str) -> StackError:
+    message = f"{name} {version} is a GPU vendor's build, and this would put the plain {name} {plain} in its place."
+    remedy = "Declare the vendor's build of the release that you need, with its label and index_url. To have the plain one, set force: true."
+    return StackError("vendor-build-replaced", message, remedy)
 
 
 @contextlib.contextmanager
@@ -123,11 +153,8 @@ def _stack_python(session: Session) -> str | None:
 def _installed(session: Session, wanted: Iterable[str]) -> list[Distribution]:
     """Also those that a venv sees in its base, where vendors' images keep them."""
     python = _stack_python(session)
-    listing = (
-        query([python, "-I", "-c", "import sys; print(*sys.path, sep='\\n')"], session.env).output if python else ""
-    )
     found: dict[str, Distribution] = {}
-    for folder in reversed(listing.splitlines()):
+    for folder in reversed(requirements.search_path(python, session.env) if python else []):
         found.update(distributions.installed(folder))
     return [found[name] for name in wanted if name in found]
 
@@ -154,7 +181,7 @@ def _has_label(label: str, platform: Platform) -> bool:
 
 
 def _path(prefix: Prefix) -> Path:
-    return prefix.home / "vendor-builds.json"
+    return prefix.state_file(_PINS)
 
 
 def _read(prefix: Prefix) -> dict[str, dict[str, str]]:
@@ -163,4 +190,4 @@ def _read(prefix: Prefix) -> dict[str, dict[str, str]]:
 
 def _write(prefix: Prefix, pins: Mapping[str, Mapping[str, str]]) -> None:
     write_text(_path(prefix), json.dumps({"format": FORMAT, "pins": pins}, indent=1) + "\n")
-    write_text(prefix.vendor_constraints, "".join(f"{line}\n" for line in constraints(prefix)))
+    write_text(prefix.state_file(_CONSTRAINTS), "".join(f"{line}\n" for line in constraints(prefix)))

@@ -13,7 +13,7 @@ from typing import TypedDict
 
 from ...module_utils._base.errors import Problem, StackError
 from ...module_utils._base.files import locked, read_json, remove, sha256_data, try_lock, write_text
-from ...module_utils._build.failures import is_hosts_own
+from ...module_utils._tools.failures import is_hosts_own
 from .._transport.host import WorkFailed
 from .._transport.store import RUN_ID
 

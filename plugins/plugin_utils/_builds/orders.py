@@ -11,9 +11,9 @@ from ...module_utils._base import options
 from ...module_utils._base.errors import Problem
 from ...module_utils._base.files import locked, read_text, write_text
 from ...module_utils._base.options import Args
-from ...module_utils._build.failures import is_hosts_own
 from ...module_utils._build.messages import BuildPayload, PhaseReport
 from ...module_utils._build.produce import BUILDING, ORDERING
+from ...module_utils._tools.failures import is_hosts_own
 from .._planning.resolver import Resolver
 from .._planning.steps import Step
 from .._transport.host import Host, WorkFailed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,9 +16,11 @@ from ...module_utils._base.options import Args
 from ...module_utils._build.folders import Folder
 from ...module_utils._build.git import COMMIT, Git
 from ...module_utils._build.source_cache import read_pin
-from ...module_utils._build.spec import Source
+from ...module_utils._build.spec import Source, without_credentials
+from ...module_utils._net.download import file_name
 from ...module_utils._net.network import environment
 from ...module_utils._runtime.call import Artifact
+from .._planning import locking
 from .._planning.context import Context
 from .._transport.store import Store
 from .exchange import own_folders
@@ -44,6 +47,26 @@ def fill_in(source: Source, args: Args, context: Context, store: Path) -> None:
         installed = (cast("dict[str, str]", each["details"].get("pins", {})).get(source.id) for each in receipts)
         source.vouched = bool(source.pin)
         source.pin = source.pin or next(filter(None, installed), None) or read_pin(store, source.id)
+
+
+def locked_name(source: Source) -> str | None:
+    """Under which a lock has it. None for what is the user's own folder, or follows from another source."""
+    if source.kind == "folder" or source.on_host or source.ref_from:
+        return None
+    if source.kind == "archive":
+        return file_name(source.location)
+    return str(dataclasses.replace(source, location=without_credentials(source.location)))
+
+
+def hold_to_lock(source: Source, context: Context) -> bool:
+    """Whether the lock has pinned it."""
+    name = locked_name(source)
+    pin = locking.pin_of(name, context) if name else None
+    if pin and source.pin not in (None, pin) and context.declaration.lock:
+        locking.refuse(context.declaration.lock, f"it has another checksum of {name}.")
+    elif pin:
+        source.pin, source.vouched = pin, True
+    return source.vouched
 
 
 def _current_commit(source: Source, args: Args, context: Context) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -25,10 +26,10 @@ from .._config.inputs import Problems
 from .._planning import platforms
 from .._planning.context import Context
 from .._planning.questions import Questions
-from .._planning.resolver import Needed, Resolver
+from .._planning.resolver import Needed, Resolver, supply
 from .._planning.steps import GIB, Downloads, Step
 from .._transport.host import Host, Reply
-from . import build_rules, pins
+from . import build_rules, pins, sdist_wheels
 from .description import Description, describe
 from .exchange import Exchange
 
@@ -121,7 +122,8 @@ class BuildResolver(Resolver):
             each.gpu_targets, each.linkable = args.get("gpu_targets") or [], list(context.linkable)
             each.toolkit_home, each.jobs = args.get("cuda_home") or args.get("rocm_path"), each.jobs or spec.jobs
             each.source.python = _python_version(args, context) if each.source.kind == "sdist" else ""
-            pins.fill_in(each.source, args, context, store)
+            if not (args["state"] == "present" and pins.hold_to_lock(each.source, context)):
+                pins.fill_in(each.source, args, context, store)
             if each.source.kind == "archive":
                 artifact = context.locate(each.source.location, each.source.pin, each.source.on_host)
                 artifacts[sources.artifact_name(each)] = artifact
@@ -161,6 +163,8 @@ class BuildResolver(Resolver):
             return super().run(host, step, phase)
 
     def answer(self, host: Host, step: Step, request: Mapping[str, object]) -> Answer:
+        if request["kind"] == "packages":
+            return supply(host, step, request, functools.partial(sdist_wheels.build, host, step))
         return Exchange(host, step).answer(request)
 
 

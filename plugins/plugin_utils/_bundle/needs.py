@@ -11,7 +11,8 @@ from ...module_utils._base.versions import series
 from ...module_utils._operations.probe import Facts
 from ...module_utils._runtime.call import Artifact
 from ...module_utils._tools.packages.repository import RepositoryDict
-from .._planning.steps import PipNeed, Step
+from .._packages.needs import PipNeed
+from .._planning.steps import Step
 
 
 class PackageOptions(TypedDict, total=False):
@@ -25,6 +26,11 @@ class PackageOptions(TypedDict, total=False):
     pre: bool
     index_url: str | None
     extra_index_url: list[str]
+    variables: dict[str, str]
+    links: list[str]
+    constraints: list[str]
+    versions: dict[str, str]
+    """Those that the host has, or that its plan chose."""
     build: str
     """The build that they are for."""
 
@@ -71,25 +77,30 @@ def _conda(step: Step, facts: Facts) -> Iterator[Packages]:
 
 def _pip(step: Step, steps: Sequence[Step], facts: Facts) -> Iterator[Packages]:
     own = facts["pythons"][0]["version"]  # It fetches what is unpacked, and not installed.
-    target = _target_python(step, steps, facts) or own
+    target = target_python(step, steps, facts) or own
 
     def packages(need: PipNeed) -> Packages:
         python = target if need.for_target else own
         profile = f"Python {series(python)} with glibc {facts['glibc']} on {facts['arch']}"
         options = PackageOptions(python=python, dependencies=need.dependencies, pre=need.pre)
         options["index_url"], options["extra_index_url"] = need.index_url, list(need.extra_index_url)
+        options["variables"], options["links"] = need.variables, [*need.links, *need.files]
+        options["constraints"], options["versions"] = need.constraints, need.preferred
         return Packages("pip", profile, list(map(redact_text, need.requirements)), need.requirements, options)
 
     yield from (packages(need) for need in step.downloads.pip if need.requirements)
     for spec in step.build.family() if step.build else ():
         if spec.kind == "wheel" or spec.requirements:
             found = packages(PipNeed(spec.requirements, for_target=spec.kind == "wheel"))
+            found.options["versions"] = dict(
+                each.split("==") for need in step.downloads.pip for each in need.constraints
+            )
             found.options["build"] = spec.name
             found.covers.append(f"what {spec.name} {spec.version or spec.source.ref}".strip() + " builds and runs with")
             yield found
 
 
-def _target_python(step: Step, steps: Sequence[Step], facts: Facts) -> str | None:
+def target_python(step: Step, steps: Sequence[Step], facts: Facts) -> str | None:
     named = facts["interpreters"].get(step.args.get("python") or "")
     if named:
         return named["version"]

@@ -7,17 +7,35 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from ...module_utils._base.files import remove, sha256_data, write_text
 from ...module_utils._base.options import Args
+from ...module_utils._build import sources
 from ...module_utils._build.spec import Spec
+from ...module_utils._components.pip.survey import Survey
 from ...module_utils._operations.probe import Facts
 from ...module_utils._runtime.call import Artifact, Call
 from ...module_utils._runtime.session import Session
 from ...module_utils._tools.packages.fetching import System
+from .._config.lock import LockedComponent
 from .._planning.steps import Step
 from . import needs
 from .needs import Packages
+
+
+class ForLock(TypedDict):
+    """What `gpufleet lock` has to know of a step besides."""
+
+    component: LockedComponent | None
+    """With no files yet."""
+    files: list[str]
+    """The names of the artifacts to hash."""
+    environment: str | None
+    """The `python` that its packages go into, empty for the stack's. None if they stand alone."""
+    declaration: str
+    needs: list[Args]
+    surveys: list[Survey]
 
 
 @dataclass
@@ -30,12 +48,17 @@ class SurveyedStep:
     manifest: str | None
     build: Spec | None
     packages: list[Packages]
+    for_lock: ForLock | None = None
 
     @classmethod
     def of(cls, step: Step, steps: Sequence[Step], facts: Facts) -> SurveyedStep:
         artifacts, packages = needs.artifacts_of(step), needs.packages_of(step, steps, facts)
         manifest = step.downloads.manifest
         return cls(step.component, step.module, step.args, step.payload, artifacts, manifest, step.build, packages)
+
+    def artifact_of(self, spec: Spec) -> Artifact:
+        """Of a build whose source is an archive."""
+        return self.artifacts[sources.artifact_name(spec)]
 
 
 @dataclass

@@ -17,12 +17,13 @@ from ...module_utils._facts.cuda_toolkits import Toolkit
 from ...module_utils._facts.torch_builds import TorchBuild
 from ...module_utils._state.wanted import Inputs
 from .._config.inputs import did_you_mean
+from .._packages.needs import PipNeed
 from .._planning import conda_source, cuda_rules, platforms
 from .._planning.context import Context
 from .._planning.nvidia_releases import need_pip
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Request, Resolver
-from .._planning.steps import GIB, Downloads, PipNeed, Step, explicit_sha256, wanted_from
+from .._planning.steps import GIB, Downloads, Step, explicit_sha256, wanted_from
 from .._planning.torch import planned
 
 _METHODS = ("runfile", *toolkit.OPTIONS["method"]["choices"])

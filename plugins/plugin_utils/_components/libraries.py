@@ -10,12 +10,13 @@ from ...module_utils._components.nvidia import libraries
 from ...module_utils._facts import package_query
 from ...module_utils._tools.packages.host import UNSUPPORTED
 from .._config.inputs import Problems, did_you_mean
+from .._packages.needs import PipNeed
 from .._planning import system_packages
 from .._planning.context import Context
 from .._planning.nvidia_releases import Release, need_pip
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Request, Resolver
-from .._planning.steps import PipNeed, Step, explicit_sha256, wanted_from
+from .._planning.steps import Step, explicit_sha256, wanted_from
 
 
 class NvidiaLibrary(Resolver):

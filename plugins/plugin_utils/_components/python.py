@@ -11,7 +11,6 @@ from ...module_utils._base.versions import fields, satisfies, series
 from ...module_utils._components.python import install
 from ...module_utils._facts.interpreters import Python
 from ...module_utils._state.snapshot import ReceiptSummary
-from ...module_utils._state.wanted import Wanted
 from .._config.declaration import Declaration
 from .._planning import conda_source, system_packages
 from .._planning.context import Context
@@ -36,6 +35,11 @@ class PythonEnv(Resolver):
         if args["state"] == "absent" or (installed and _stays(installed, args)):
             version = installed["version"] if installed else None
             step = Step(wanted_from(args, "python", version, id="python", stageable=True))
+            step.venv_receipts = (
+                ["python"]
+                if installed and not installed["inputs"]["interpreter"] and args["state"] == "present"
+                else []
+            )
             if args["state"] == "absent" or not (installed and (installed["drift"] or installed["stale"])):
                 return step
         if _needs_conda(args, base, context):
@@ -48,8 +52,7 @@ class PythonEnv(Resolver):
         inputs = {"interpreter": base["executable"] if args["interpreter"] else "", "series": series(base["version"])}
         if installed and args["version"] and not satisfies(installed["version"], args["version"]):
             inputs["release"] = base["version"]
-        wanted = wanted_from(args, "python", base["version"], id="python", inputs=inputs)
-        wanted.stageable = _can_be_staged(wanted, installed)
+        wanted = wanted_from(args, "python", base["version"], id="python", inputs=inputs, stageable=True)
         step = Step(wanted, install.Payload(base=base), prefix_bytes=GIB // 32)
         if not (args["interpreter"] or base["ensurepip"] or context.provides("package:python3-venv")):
             dnf = context.facts["os"]["package_manager"] == "dnf"
@@ -88,8 +91,19 @@ def stack_python(args: Args, declaration: Declaration) -> Iterable[Needed]:
     return [Needed("python", declared if isinstance(declared, dict) else {})]
 
 
+def require_python(args: Args, context: Context) -> None:
+    if context.loses_python(args["python"]):
+        message = "gpufleet_python is declared absent, and packages are still declared for it."
+        raise StackError(
+            "python-missing",
+            message,
+            "Take them out of gpufleet_pip, gpufleet_wheels and gpufleet_mpi, or keep the Python.",
+        )
+
+
 def _foreseen(step: Step, adopted: str, context: Context) -> Step:
     home = f"{context.facts['prefix']['path']}/gpufleet"
+    step.venv_receipts = [] if adopted else ["python"]
     step.predicted.update(path=home, python=adopted or f"{home}/venv/bin/python")
     return step
 
@@ -118,7 +132,6 @@ def _from_conda(args: Args, context: Context) -> Step:
     installed = next(iter(context.receipts("python")), None)
     if installed and not satisfies(installed["version"], version):
         wanted.inputs["release"] = version
-    wanted.stageable = _can_be_staged(wanted, installed)
     step = Step(wanted, install.Payload(base=None), prefix_bytes=GIB // 3, download_bytes=GIB // 2)
     conda_source.bring(step, context, [f"python={version}"])
     return step
@@ -131,13 +144,6 @@ def _not_found(args: Args, context: Context) -> StackError:
     message = f"This host has no Python {args['version']}; it has {others}."
     remedy = "Install it, name one in interpreter, or put micromamba on the host or the controller to fetch it with."
     return StackError("python-missing", message, remedy)
-
-
-def _can_be_staged(wanted: Wanted, installed: ReceiptSummary | None) -> bool:
-    """Not if the venv that is in use would be made anew: there is one for each series."""
-    if not (installed and installed["active"]) or wanted.inputs["interpreter"] or installed["inputs"]["interpreter"]:
-        return True
-    return series(installed["version"]) != wanted.inputs["series"]
 
 
 def _check_preset(context: Context) -> Iterator[StackError]:

@@ -13,12 +13,13 @@ from ...module_utils._net.network import addresses
 from ...module_utils._state.changes import decide
 from ...module_utils._state.wanted import Change, Wanted
 from .._config.declaration import Declaration
+from .._packages.needs import PipNeed
 from .._planning import system_packages
 from .._planning.context import Context
 from .._planning.nvidia_releases import Release, need_pip
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Needed, Resolver
-from .._planning.steps import PipNeed, Step, explicit_sha256, option_inputs, wanted_from
+from .._planning.steps import Step, explicit_sha256, option_inputs, wanted_from
 from .python import installable, stack_python
 
 
@@ -45,6 +46,7 @@ class TensorrtInstall(Resolver):
         step = Step(wanted, change=decide(wanted, context.state))
         bindings = self._bindings(wanted, args, context)
         step.payload = Payload(bindings=[vars(each) for each in bindings])
+        step.venv_receipts = [each.id for each in bindings if context.uses_venv(args["python"])]
         step.provides |= {"pip:tensorrt"} if any(each.present for each in bindings) else set()
         if wanted.present:
             _add_sources(step, release, args, context)
@@ -96,7 +98,8 @@ class TensorrtInstall(Resolver):
             receipt_id = f"{bindings_component.NAME}-{sha256_data(args['python'])[:8]}"
             # A staged version must not take a Python away from the active one.
             taken = receipt_id in receipts and receipts[receipt_id]["version"] != library.version
-            return [bindings(receipt_id)] if library.activate or not taken else []
+            is_staging = context.declaration.settings["activate"] is False
+            return [bindings(receipt_id)] if library.activate or not (taken or is_staging) else []
         return [bindings(bindings_component.NAME)] if library.activate and self.binds_stack_python(context) else []
 
 
@@ -127,7 +130,7 @@ def _add_sources(step: Step, release: Release, args: Args, context: Context) -> 
     libraries, bindings = (release.packages(key, runtime=runtime) for key in ("pip", "bindings"))
     own = (args["indexes"] or {}).get("extra")
     extra = addresses(release.get("index"), args["mirrors"])[:1] if full and not own else []
-    step.add_payload(Payload(library_packages=libraries, bindings_packages=bindings, extra_indexes=extra))
+    step.add_payload(Payload(library_packages=libraries, bindings_packages=bindings))
     step.downloads.pip = [PipNeed(libraries, dependencies=False, extra_index_url=extra)]
     if step.payload_as(Payload)["bindings"]:
         step.downloads.pip.append(PipNeed(bindings, for_target=True, dependencies=False, extra_index_url=extra))

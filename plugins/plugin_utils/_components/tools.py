@@ -14,11 +14,12 @@ from ...module_utils._components.tools import install
 from ...module_utils._components.tools.component import SYSTEM, version_in
 from ...module_utils._state.changes import decide
 from .._config import inputs
+from .._packages.needs import PipNeed
 from .._planning import conda_source, system_packages
 from .._planning.context import Context
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Request, Resolver
-from .._planning.steps import GIB, PipNeed, Step, removal, wanted_from
+from .._planning.steps import GIB, Step, removal, wanted_from
 
 with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -33,6 +34,12 @@ class BuildTool(Resolver):
         # `resolve` refuses any other name.
         if re.fullmatch(r"[\w-]+", args["name"]):
             questions.commands[f"{args['name']} version"] = [args["name"], "--version"]
+
+    def locked_options(self, version: str) -> Args:
+        return {"requirement": version, "method": "pip"}
+
+    def accepts(self, args: Args, version: str) -> bool:
+        return args["method"] in ("auto", "pip") and version in read_requirement(args["name"], args["requirement"])
 
     def resolve(self, args: Args, context: Context) -> Step:
         name, tools = args["name"], context.catalog.document("tools")

@@ -16,12 +16,14 @@ from ...module_utils._state.changes import decide
 from ...module_utils._state.wanted import Change, Inputs, Wanted
 from .._builds.resolver import Build, BuildResolver
 from .._config.declaration import Declaration
-from .._planning import platforms
+from .._packages.needs import PipNeed
+from .._planning import locking, platforms
 from .._planning.context import Context
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Needed, Request
 from .._planning.steps import Step, option_inputs, wanted_from
-from .python import installable, stack_python
+from .pip import limits, neighbours
+from .python import installable, require_python, stack_python
 
 
 class BuildWheel(BuildResolver):
@@ -45,9 +47,12 @@ class BuildWheel(BuildResolver):
         if args["state"] == "absent":
             step = Step(_wanted(args, context, {}))
         else:
+            require_python(args, context)
             args["label"] = args["label"] and args["label"].lower().removeprefix("+")
             step = self._present(args, context, self.describe(args, context, name, args["recipe"]))
             step.provides = {f"pip:{name}"} if args["install"] else set()
+        if step.wanted and args["install"] and not args["prepare_only"] and context.uses_venv(args["python"]):
+            step.venv_receipts = [step.wanted.id]
         step.predicted = {"built": False, "wheel": None, "key": None}
         return step
 
@@ -72,15 +77,19 @@ class BuildWheel(BuildResolver):
             remedy = "Drop editable, or command."
             raise StackError("bad-value", f"{spec.name} is built by a script, so it cannot be editable.", remedy)
         inputs = {**build.inputs, **option_inputs(self.options, args)}
+        need = _dependencies(args, inputs, context)
         step = self.step(_wanted(args, context, inputs), build)
         step.change = _change(step, args, context, build)
         # The host has seen a change that the declaration does not show, so the store's build is not the one.
         receipt = context.state["receipts"].get(step.wanted.id) if step.wanted else None
         step.compiles |= bool(args["editable"] or (receipt and receipt["stale"]))
-        if not args["activate"] and (step.change or build.payload["staged"]):
+        # It cannot be proved against a toolkit that is not active, and an editable one is built where it is used.
+        fits_draft = context.uses_venv(args["python"]) and not (build.payload["staged"] or args["editable"])
+        if not (args["activate"] or fits_draft) and (step.change or build.payload["staged"]):
             args.update(install=False, editable=False)
             step = self.step(_wanted(args, context, {**inputs, "staged": build.payload["staged"]}), build)
             step.change = _change(step, args, context, build)
+        step.downloads.pip = [need]
         # It would be built against packages that are about to be replaced.
         step.postponed = not args["activate"] and any(
             each.postponed and each.component == "pip" for each in context.steps
@@ -89,6 +98,21 @@ class BuildWheel(BuildResolver):
             step.change = Change(step.component, "install", None, None, "its build tree is to be prepared")
             step.add_payload(build_wheel.Payload(change=step.change.to_dict()))
         return step
+
+
+def _dependencies(args: Args, inputs: Inputs, context: Context) -> PipNeed:
+    """What holds for the packages that it requires, which only its wheel will tell. A lock may add to `inputs`."""
+    python, name = context.facts["interpreters"].get(args["python"]), normal_name(args["name"])
+    entries = neighbours.entries_of(neighbours.receipt_id(python, context), context)
+    need = PipNeed([], for_target=True, neighbours=[neighbours.as_neighbour(each, is_later=True) for each in entries])
+    need.variables = {key: str(value) for key, value in (args["secret_env"] or {}).items() if key.startswith("PIP_")}
+    if args["install"] and args["dependencies"]:
+        version = python["version"] if python else context.version_of("python") or ""
+        asked = [name, *(text for each in need.neighbours for text in each.requirements)]
+        locked = locking.hold_packages(need, asked, version, context)
+        if limits.ruled_out(need, context.state["receipts"].get(_wanted(args, context, {}).id), {}):
+            inputs["locked"] = sha256_data(locked)[:16]
+    return need
 
 
 def _check(args: Args) -> None:

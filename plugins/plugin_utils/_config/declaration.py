@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ...module_utils._base.options import HOST, NETWORK, Args, Options
 from . import presets
 from .catalog import Catalog
 from .inputs import Problems, read_options
+from .lock import Lock
 
 SETTINGS: Options = {
     **HOST,
@@ -31,6 +33,7 @@ SETTINGS: Options = {
     "store": {"type": "str", "default": "~/.cache/gpufleet"},
     "store_url": {"type": "str"},
     "bundle": {"type": "str"},
+    "lock": {"type": "str"},
     "download": {"type": "str", "choices": ["auto", "controller", "host"], "default": "auto"},
     "ca_file": {"type": "str"},
     "verify_deep": {"type": "bool"},
@@ -47,6 +50,8 @@ class Declaration:
         """Whether other hosts do the compiling, so that this one needs no compiler."""
         self.bundled = ""
         """In a run from a bundle, the addresses and packages that it holds."""
+        self.approved_versions: Mapping[str, Mapping[str, str]] = {}
+        """From a saved plan: those of the Python packages of each entry."""
         early = self._settings({name: variables.get(name) for name in ("gpufleet_catalog", "gpufleet_preset")})
         self.catalog = Catalog(self._catalog_folders(early["catalog"] or []))
         try:
@@ -57,6 +62,11 @@ class Declaration:
         self.settings = self._settings(self.variables)
         if self.settings["bundle"]:
             self.settings["download"] = "controller"
+
+    @functools.cached_property
+    def lock(self) -> Lock | None:
+        """Raises StackError."""
+        return Lock.read(self.find_file(self.settings["lock"])) if self.settings["lock"] else None
 
     def value(self, component: str) -> Any:
         return self.variables.get(f"gpufleet_{component}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
@@ -19,9 +19,10 @@ from .._config.inputs import Problems, plain
 from .._planning import sharing
 from .._planning.environment import Environment
 from .._planning.planner import Plan, Planner, questions_for
-from .._planning.resolver import Request, Resolver
+from .._planning.resolver import Request, Resolver, copies
 from .._planning.steps import Step
 from .._transport.host import Reply
+from . import venv_switch
 from .host_action import HostAction
 
 # Imported once here, before Ansible forks for each host. It keeps no bytecode of a collection, so an action that
@@ -52,12 +53,15 @@ class StackAction(HostAction):
             self.planner.add(requests, Request(Environment(), args, "gpufleet", "environment"))
         first_look = self.facts is None
         facts = self.facts or self.probe(requests[-1].args, questions_for(requests))
+        self.declaration.approved_versions = plain(self.task_vars.get("_gpufleet_versions", {}).get(self.host.name, {}))
         if self.declaration.settings["bundle"]:
             plan = using.planned(self.planner, requests, facts, self.host)
         else:
             for component in components().values() if first_look and self.looks_up else ():
                 if component.look_up:
-                    component.look_up(requests, facts, self.host, lambda some: self.planner.plan(some, facts).steps)
+                    component.look_up(
+                        requests, facts, self.host, lambda some: self.planner.plan(copies(some), facts).steps
+                    )
             plan = self.planner.plan(requests, facts)
         for warning in plan.warnings if first_look else ():
             self.host.warn(warning)
@@ -86,7 +90,12 @@ class StackAction(HostAction):
         for step in steps:
             try:
                 runs = step.change and not self._task.check_mode
-                reply = plan.resolvers[step].run(self.host, step) if runs else _predicted(step, self.facts)
+                reply = (
+                    plan.resolvers[step].run(self.host, step)
+                    if runs and not step.is_drafted
+                    else _predicted(step, self.facts)
+                )
+                in_use = venv_switch.end_draft(self.host, plan, step) if runs and step.ends_draft else None
             except StackError as error:
                 applied.error = error
                 break
@@ -94,11 +103,25 @@ class StackAction(HostAction):
                 is_staged = step.only_stages and change["component"] == step.component and not reply.get("active")
                 applied.changes.append(change | {"staged": True} if is_staged else change)
             applied.steps[step.component] = reply
+            if in_use is False:
+                _note_waiting(applied, plan)
         return applied
 
     def result_of(self, applied: Applied) -> Result:
         result = {"changed": bool(applied.changes), "changes": applied.changes, **self.diff(applied.changes)}
         return {**result, **self.failure([applied.error])} if applied.error else result
+
+
+def _note_waiting(applied: Applied, plan: Plan) -> None:
+    """What went into a draft that still waits is staged, and what was only to be activated has not changed."""
+    drafted = {
+        step.component for step in plan.steps if step.venv_receipts and not (step.wanted and step.wanted.in_store)
+    }
+    kept = (each for each in applied.changes if each["component"] not in drafted or each["action"] != "activate")
+    applied.changes = [
+        cast(ChangeDict, {**each, "staged": True}) if each["component"] in drafted else each for each in kept
+    ]
+    applied.steps.update({name: {**reply, "active": False} for name, reply in applied.steps.items() if name in drafted})
 
 
 def _predicted(step: Step, facts: Facts) -> Reply:
@@ -109,12 +132,14 @@ def _predicted(step: Step, facts: Facts) -> Reply:
         return {"path": f"{prefix}/gpufleet/env.sh", **reply}
     if not wanted.present:
         return {**reply, "path": None, "version": None}
-    installed = state["receipts"].get(wanted.id)
+    draft = state.get("draft")
+    is_drafted = draft and step.draft and step.draft["token"] == draft["token"] and draft["receipts"].get(wanted.id)
+    installed = is_drafted or state["receipts"].get(wanted.id)
     receipt = staged_replacement(wanted, state) or installed
     if receipt and installed and not step.installs:
         path = installed["path"] if wanted.activate else receipt["path"]
         reply.update(receipt["details"], path=path, version=receipt["version"])
-        return {**reply, "active": receipt["active"] or wanted.activate}
+        return {**reply, "active": step.args["activate"] if is_drafted else receipt["active"] or wanted.activate}
     coming = f"{prefix}/{wanted.id}" if wanted.in_store else None
     return {"path": coming, "version": wanted.version, "active": wanted.activate, **reply}
 

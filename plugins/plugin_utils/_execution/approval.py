@@ -11,6 +11,7 @@ from ...module_utils._base.files import sha256_data
 from ...module_utils._base.redact import redact
 from ...module_utils._operations.probe import Facts
 from ...module_utils._runtime.call import Result
+from .._planning import pip_outcomes
 from .._planning.planner import Plan
 from .._planning.resolver import Resolver
 from .._planning.steps import Step
@@ -32,14 +33,16 @@ def resolve(plan: Plan, host: Host, facts: Facts) -> Result:
         "steps": steps,
         "installed": {name: {"version": each["version"], "active": each["active"]} for name, each in receipts.items()},
     }
-    return redact(json.loads(json.dumps(resolved)))
+    packages = {key: each["files"] for key, each in pip_outcomes.of_host(facts).items() if each["files"]}
+    return redact(json.loads(json.dumps({**resolved, "packages": packages} if packages else resolved)))
 
 
 def require(approved: Mapping[str, str], name: str, resolved: Result) -> None:
     if name not in approved:
         message = "The saved plan has nothing for this host, which was blocked or unreachable when it was made."
         raise StackError("not-in-plan", message, "Make a new plan for it.")
-    if approved[name] != sha256_data(resolved):
+    without_packages = {key: value for key, value in resolved.items() if key != "packages"}  # As in format 1.
+    if approved[name] not in (sha256_data(resolved), sha256_data(without_packages)):
         raise StackError("plan-changed", "Something has changed since the plan was made.", "Make a new plan.")
 
 

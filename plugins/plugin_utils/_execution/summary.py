@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from ...module_utils._operations.probe import Facts
 from ...module_utils._runtime.call import Result
 from ...module_utils._state.snapshot import ReceiptSummary
@@ -51,11 +53,12 @@ def _installed(receipt: ReceiptSummary) -> Result:
     only_built = receipt["details"].get("python", "") is None
     listed = receipt["details"].get("packages")
     packages = listed if isinstance(listed, dict) else {}
+    brought = cast("dict[str, str]", receipt["details"].get("brought", {}))
     return {
         **{name: value for name, value in receipt.items() if name in _SHOWN},
         "active": receipt["active"] and not only_built,
         "origin": {name: known[name] for name in _ORIGINS if known.get(name) and isinstance(known[name], str)},
-        "packages": {name: each["version"] for name, each in packages.items() if each["version"]},
+        "packages": {**brought, **{name: each["version"] for name, each in packages.items() if each["version"]}},
     }
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from ...module_utils._base.errors import Problem
 from ...module_utils._base.options import Args
 from ...module_utils._operations.verify import Payload
 from ...module_utils._runtime.call import Call
-from ...module_utils._state.wanted import Wanted
+from .._planning.steps import Step
 from .._transport.host import Reply, WorkFailed
 from .action import StackAction
 
@@ -27,8 +27,12 @@ def verify(action: StackAction, module: str, args: Args, call: Call) -> Reply:
     return reply
 
 
-def verify_stack(action: StackAction, args: Args, declared: Iterable[Wanted], declared_only: bool) -> Reply:
-    call: Call = {"declared": [vars(each) for each in declared], "payload": Payload(declared_only=declared_only)}
+def verify_stack(action: StackAction, args: Args, steps: Sequence[Step], declared_only: bool) -> Reply:
+    """`steps` are those of the declaration."""
+    token = next((step.draft["token"] for step in steps if step.draft), "")
+    is_staging = any(step.venv_receipts and not step.args["activate"] for step in steps)
+    payload = Payload(declared_only=declared_only, draft=token, is_staging=is_staging)
+    call: Call = {"declared": [vars(step.wanted) for step in steps if step.wanted], "payload": payload}
     return verify(action, "stack_verify", args, call)
 
 

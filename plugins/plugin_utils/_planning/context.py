@@ -50,6 +50,24 @@ class Context:
         """The interpreter that the stack has now."""
         return next((str(receipt["details"]["python"]) for receipt in self.receipts("python")), None)
 
+    def uses_venv(self, python: str | None) -> bool:
+        """Whether an option `python` means the stack's own venv, once the earlier steps have run."""
+        programs, named = (
+            f"{self.facts['prefix']['path']}/gpufleet/venv/bin/",
+            self.facts["interpreters"].get(python or ""),
+        )
+        if python and not (named["executable"] if named else python).startswith(programs):
+            return False
+        step = self.step("python")
+        if step and step.wanted and step.change and not step.waits_beside(self.state):
+            return bool(step.venv_receipts)
+        return (self.stack_python() or "").startswith(programs)
+
+    def loses_python(self, python: str | None) -> bool:
+        """Whether an option `python` means the stack's, and that is declared absent."""
+        step = self.step("python")
+        return bool(not python and step and step.args["state"] == "absent")
+
     def step(self, component: str) -> Step | None:
         return next((step for step in reversed(self.steps) if step.component == component), None)
 

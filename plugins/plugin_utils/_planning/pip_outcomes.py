@@ -10,7 +10,23 @@ from ...module_utils._base.options import Args
 from ...module_utils._base.redact import redact
 from ...module_utils._operations.probe import Facts
 
-_DECIDING = ("packages", "python", "index_url", "extra_index_url", "pre", "dependencies")
+_DECIDING = (
+    "packages",
+    "python",
+    "index_url",
+    "extra_index_url",
+    "pre",
+    "dependencies",
+    "requirements",
+    "project",
+    "extras",
+    "groups",
+)
+
+
+class File(TypedDict):
+    version: str
+    sha256: str | None
 
 
 class Outcome(TypedDict):
@@ -22,8 +38,10 @@ class Outcome(TypedDict):
     """Of all that the requirements lead to."""
     new: list[str]
     """Those of them that are not installed yet."""
+    files: dict[str, File]
+    """Their files, for a saved plan."""
     unbuilt: list[str]
-    """Those that have no wheel, and are left out with all that they require."""
+    """Those that have no wheel."""
     download_bytes: int
     problem: Problem | None
     unchecked: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +11,14 @@ from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import HOST, NETWORK
 from ...module_utils._operations.probe import Facts
 from ...module_utils._state.changes import decide, must_wait
+from ...module_utils._state.drafts import Summary
 from ...module_utils._state.wanted import Change, Wanted
 from .._config.declaration import Declaration
 from .._config.inputs import Problems, read_options
-from . import preflight, preset_rules
+from . import drafts, locking, preflight, preset_rules
 from .context import Context
 from .questions import Questions
-from .resolver import Component, Request, Resolver
+from .resolver import Component, Request, Resolver, copies
 from .steps import Step, option_inputs
 from .unknown_variables import unknown_variables
 
@@ -82,18 +83,25 @@ class Planner:
         requests.append(request)
         return requests
 
-    def plan(self, requests: Iterable[Request], facts: Facts) -> Plan:
+    def plan(self, requests: Sequence[Request], facts: Facts) -> Plan:
+        trial = self._plan(copies(requests), facts, None).steps if facts["stack"].get("draft") else []
+        draft = drafts.continued(trial, facts)
+        return self._plan(requests, drafts.after_switch(facts, draft) if draft else facts, draft)
+
+    def _plan(self, requests: Iterable[Request], facts: Facts, draft: Summary | None) -> Plan:
         linkable = [name for component in self.components.values() for name in component.linkable]
         context = Context(self.declaration, facts, linkable)
         plan = Plan({}, [*self.problems, *(StackError(**problem) for problem in facts["problems"])], [], [])
         for request in requests:
             with _collecting(plan.unresolved):
+                locking.pin_version(request, context)
                 resolved = request.resolver.resolve(request.args, context)
                 for step in (*resolved.first, resolved):
                     _complete(step, request, context)
                     plan.predicted += preflight.of_step(step, request.resolver, context)
                     context.steps.append(step)
                     plan.resolvers[step] = request.resolver
+        drafts.arrange(context.steps, draft)
         plan.predicted += preflight.of_host([step for step in context.steps if step.change], context)
         for component in self.components.values():
             plan.predicted += component.check(context)
@@ -151,15 +159,18 @@ def _requests_of(component: Component, value: object) -> list[Request]:
 def _complete(step: Step, request: Request, context: Context) -> None:
     step.module, step.args, step.where, step.role = request.resolver.module, request.args, request.where, request.role
     preset_rules.constrain(step, request.resolver, context)
+    locking.hold(step, context)
     if not step.wanted:
         return
+    if step.venv_receipts and not step.wanted.in_store:
+        step.wanted.activate = True  # Within the draft. The option says whether that is switched to.
     if step.wanted.present:
         _add_option_inputs(step.wanted, request, context)
     step.change = step.change or decide(step.wanted, context.state)
     step.postponed = bool(step.change and (step.postponed or _must_wait(step.wanted, step.change, context)))
     if step.postponed:
         context.warn(f"{step.component} changes in place, so it cannot be staged, and is left as it is.")
-        step.name, step.wanted, step.change = step.component, None, None
+        step.name, step.wanted, step.change, step.venv_receipts = step.component, None, None, []
 
 
 def _add_option_inputs(wanted: Wanted, request: Request, context: Context) -> None:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args, Options
+from ...module_utils._base.versions import satisfies
 from ...module_utils._operations import bundle
 from ...module_utils._operations.probe import Facts
 from ...module_utils._runtime.call import Answer, Call
 from .._config.catalog import Catalog
 from .._config.declaration import Declaration
+from .._packages import supplying
 from .._transport.host import Host, Reply
 from .context import Context
 from .questions import Questions
@@ -55,6 +59,14 @@ class Resolver(ABC):
         """The version at which these options install a Python package, for a preset's `constraints`."""
         return ""
 
+    def locked_options(self, version: str) -> Args:
+        """The options that ask for exactly this version."""
+        return {"version": version}
+
+    def accepts(self, args: Args, version: str) -> bool:
+        """Whether a lock may hold these options to this version."""
+        return args.get("version") in (None, "auto") or satisfies(version, args["version"])
+
     def pins(self, host: Host, step: Step) -> dict[str, str]:
         """For a saved plan: what each source that is named loosely, such as a branch, means now."""
         return {}
@@ -76,7 +88,19 @@ class Resolver(ABC):
 
     def answer(self, host: Host, step: Step, request: Mapping[str, object]) -> Answer:
         """Fulfils a request that the module made with `session.ask_controller`, other than for an artifact."""
+        if request["kind"] == "packages":
+            return supply(host, step, request, None)
         raise StackError("internal-error", f"{self.module} asked the controller for {request['kind']}.")
+
+
+def supply(host: Host, step: Step, request: Mapping[str, object], build: supplying.Builder | None) -> Answer:
+    """Answers a request for the step's Python packages."""
+    asked = cast(supplying.PackageRequest, request)
+    need = step.downloads.pip[asked.get("need", 0)]
+    need = dataclasses.replace(
+        need, constraints=[*need.constraints, *([] if host.settings["bundle"] else step.pip_constraints)]
+    )
+    return supplying.answer(host, step.args, need, step.draft, asked, build)
 
 
 def _unpack_bundled(host: Host, step: Step) -> dict[str, str]:
@@ -96,6 +120,11 @@ class Request:
     where: str
     """The variable or module that it came from, for messages."""
     role: str = ""
+
+
+def copies(requests: Iterable[Request]) -> list[Request]:
+    """For a plan that is only a trial, since resolvers fill in options."""
+    return [dataclasses.replace(each, args=copy.deepcopy(each.args)) for each in requests]
 
 
 StepsOf = Callable[[Sequence[Request]], list[Step]]

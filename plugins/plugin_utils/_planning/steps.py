@@ -4,30 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from ...module_utils._base.options import INPUT, Args, Options
 from ...module_utils._base.redact import redact
 from ...module_utils._build.spec import Spec
 from ...module_utils._facts.platforms.description import Platform
-from ...module_utils._runtime.call import Artifact, Call
+from ...module_utils._runtime.call import Artifact, Call, Draft
 from ...module_utils._state.changes import staged_replacement
 from ...module_utils._state.stack_state import State
 from ...module_utils._state.wanted import Change, Inputs, Wanted
 from ...module_utils._tools.packages.repository import RepositoryDict
+from .._packages.needs import PipNeed
 
 GIB = 1 << 30
 _Payload = TypeVar("_Payload")
-
-
-class PipNeed(NamedTuple):
-    requirements: list[str]
-    for_target: bool = False
-    """Whether they are for the Python that the step installs into. Otherwise the host's own fetches them."""
-    dependencies: bool = True
-    pre: bool = False
-    index_url: str | None = None
-    extra_index_url: Sequence[str] = ()
 
 
 @dataclass
@@ -75,6 +66,8 @@ class Step:
     """The component of a step that has no `wanted`, such as a tool that the host has already."""
     first: list[Step] = field(default_factory=list)
     """More steps of the same request, which come before this one."""
+    venv_receipts: list[str] = field(default_factory=list)
+    """Those of its receipts that are in the stack's venv. They change in its draft."""
     change: Change | None = None
     """Set by the planner, unless the resolver knows of a change that the receipts do not show."""
 
@@ -84,6 +77,11 @@ class Step:
     where: str = ""
     role: str = ""
     pip_constraints: list[str] = field(default_factory=list)
+    draft: Draft | None = None
+    is_drafted: bool = False
+    """Whether an earlier run has made its change in the draft, so that only the switch is left."""
+    ends_draft: bool = False
+    """Whether the draft is proved and switched to after it."""
     bundled: dict[str, Artifact] = field(default_factory=dict)
     """In a run from a bundle, its archives of packages for `pip`, `conda` and `system`."""
 
@@ -98,6 +96,8 @@ class Step:
     @property
     def only_stages(self) -> bool:
         wanted = self.wanted
+        if self.venv_receipts and self.change and not (wanted and wanted.in_store):
+            return self.change.action != "repair" and not self.args["activate"]
         return bool(self.installs and wanted and (wanted.in_store or wanted.stageable) and not wanted.activate)
 
     def waits_beside(self, state: State) -> bool:
@@ -121,6 +121,8 @@ class Step:
             "artifacts": self.downloads.artifacts,
             "pip_constraints": self.pip_constraints,
         }
+        if self.draft:
+            call["draft"] = self.draft
         if self.downloads.system_packages:
             call["system_packages"] = self.downloads.system_packages
         if self.downloads.conda_packages:

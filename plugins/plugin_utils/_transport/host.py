@@ -7,6 +7,7 @@ import json
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -20,8 +21,8 @@ from ...module_utils._base.files import read_text, sha256_data
 from ...module_utils._base.jobs import Status
 from ...module_utils._base.options import Args
 from ...module_utils._base.process import Completed
-from ...module_utils._base.redact import redact, redact_text
-from ...module_utils._runtime.artifacts import ArtifactRequest, File, FileRequest, sibling
+from ...module_utils._base.redact import MASK, redact, redact_text
+from ...module_utils._runtime.artifacts import ArtifactRequest, File, FileRequest, StoredRequest, sibling
 from ...module_utils._runtime.call import Answer, Artifact, Call, Result
 from .._config.declaration import Declaration
 from .._config.inputs import plain
@@ -32,6 +33,7 @@ _CHECK_PYTHON = 'import sys; print("%d.%d" % sys.version_info[:2]); sys.exit(sys
 _AWAIT_JOB = "for i in $(seq 16); do [ -e {file} ] && [ -d /proc/{pid} ] || exit 0; sleep 0.25; done; cat {file}"
 _SECONDS_BETWEEN_CALLS = 120  # Only the module can tell a worker that was killed and never reaped.
 _RECONNECTS = 4
+_DOWNLOADS_AT_ONCE = 4
 
 _ANSIBLES_OWN = ("invocation", "warnings", "deprecations")
 
@@ -100,7 +102,9 @@ class Host:
             try:
                 reply = self.execute(module, args, call)
                 if "request" in reply:
-                    call["answers"][reply["request"]["key"]] = self._answer(reply["request"], args, call, answerer)
+                    answer = self._answer(reply["request"], args, call, answerer)
+                    _extend(call, cast(Call, answer.pop("more", {})))
+                    call["answers"][reply["request"]["key"]] = answer
                 elif "running" in reply:
                     self._follow(reply["running"])
                 else:
@@ -146,7 +150,7 @@ class Host:
         """Answers `artifacts.receive`. The first attempt takes the cheapest way, and later ones the surest."""
         answer: Answer = {"name": file.path.name, "sha256": file.sha256}
         if request["attempt"] == 0:
-            if self._action._connection.transport.rpartition(".")[2] == "local":
+            if self._is_local:
                 return {**answer, "path": str(file.path)}
             if self.settings["store_url"]:
                 return {
@@ -159,6 +163,31 @@ class Host:
         part = f"{request['cache']}/incoming/{file.sha256}.{sha256_data(self.name)[:8]}.sent"
         self.transfer.send(file.path, part)
         return {**answer, "part": part}
+
+    def offer(self, artifacts: Mapping[str, Artifact], args: Args, cache: str, env: Mapping[str, str]) -> Call:
+        """Sends at once what the module would otherwise ask for one call at a time."""
+        route = self._route(artifacts.values())
+        route = "controller-first" if route == "host-first" and self._is_local else route
+        places = ("controller", "url") if route.startswith("controller") else ("controller",)
+        sent = {name: each for name, each in artifacts.items() if each.place in places}
+
+        def obtain(artifact: Artifact) -> File | None:
+            try:
+                return self.store.obtain(artifact, args, env)
+            except StackError as error:
+                if error.id == "network-failure" and route == "controller-first":
+                    return None
+                raise
+
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            files = dict(zip(sent, pool.map(obtain, sent.values()), strict=True))
+        request = FileRequest(cache=cache, attempt=0)
+        delivered = {name: self.deliver(file, request) if file else Answer() for name, file in files.items()}
+        return {"artifacts": dict(artifacts), "delivered": delivered, "download": route}
+
+    @property
+    def _is_local(self) -> bool:
+        return bool(self._action._connection.transport.rpartition(".")[2] == "local")
 
     def progress(self, message: str, elapsed: float | None = None) -> None:
         last_message, last_time = self._shown
@@ -192,11 +221,17 @@ class Host:
 
     def _answer(self, request: Mapping[str, object], args: Args, call: Call, answerer: Answerer | None) -> Answer:
         try:
+            if request["kind"] == "stored":
+                return self._stored(cast(StoredRequest, request), args)
             if request["kind"] != "artifact" and answerer:
                 return answerer(request)
             return self._artifact(cast(ArtifactRequest, request), args, call)
         except StackError as error:
-            if error.id == "network-failure" and call["download"] == "controller-first":
+            if (
+                error.id == "network-failure"
+                and call.get("download") == "controller-first"
+                and request["kind"] != "packages"
+            ):
                 return {}  # The host may reach what the controller cannot.
             return {"error": error.to_dict()}
         except OSError as error:
@@ -210,6 +245,13 @@ class Host:
         if artifact.place == "url" and call["download"] == "host-first":
             call["download"] = "controller"  # The host has tried.
         return self.deliver(self.store.obtain(artifact, args), request)
+
+    def _stored(self, request: StoredRequest, args: Args) -> Answer:
+        path = self.store.downloads.find(request["url"], request["sha256"])
+        if not path and request["url"].startswith("http") and MASK not in request["url"]:
+            with contextlib.suppress(StackError):
+                path = self.store.obtain(Artifact(request["url"], request["sha256"], "url"), args).path
+        return self.deliver(File(path, request["sha256"]), request) if path else {}
 
     def _crash(self, module: str, result: Reply) -> StackError:
         """Our modules report their own failures, so this one did not get to run."""
@@ -246,6 +288,13 @@ class Host:
                 "bad-value", f"gpufleet_ca_file: the controller has no PEM certificate at {name}.", "Correct it."
             )
         return text
+
+
+def _extend(call: Call, more: Call) -> None:
+    if more:
+        call["artifacts"] = {**call["artifacts"], **more["artifacts"]}
+        call["delivered"] = {**call.get("delivered", {}), **more["delivered"]}
+        call["download"] = more["download"]
 
 
 def _without_nulls(args: Args) -> Args:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,10 +29,10 @@ class Store:
         self.progress = progress
         self._ca_text = ca_text
 
-    def environment(self, args: Args) -> dict[str, str]:
-        return network.environment(os.environ, args, self._ca_text, self.folder / "notes")
+    def environment(self, args: Args, base: Mapping[str, str] = os.environ) -> dict[str, str]:
+        return network.environment(base, args, self._ca_text, self.folder / "notes")
 
-    def obtain(self, artifact: Artifact, args: Args) -> File:
+    def obtain(self, artifact: Artifact, args: Args, env: Mapping[str, str] | None = None) -> File:
         if artifact.place == "controller":
             file = self.hashed(Path(artifact.source))
             if artifact.sha256 not in (None, file.sha256):
@@ -41,7 +41,7 @@ class Store:
         tried = network.addresses(artifact.source, args.get("mirrors"))
         path = self.once_a_run(
             [artifact, tried],
-            lambda: str(self.downloads.fetch(artifact.source, artifact.sha256, tried, self.environment(args))),
+            lambda: str(self.downloads.fetch(artifact.source, artifact.sha256, tried, env or self.environment(args))),
         )
         return File(Path(path), Path(path).parent.name)
 
@@ -77,10 +77,10 @@ class Store:
 class OfflineStore(Store):
     """In a run from a bundle."""
 
-    def environment(self, args: Args) -> dict[str, str]:
-        return {**super().environment(args), **network.OFFLINE}
+    def environment(self, args: Args, base: Mapping[str, str] = os.environ) -> dict[str, str]:
+        return {**super().environment(args, base), **network.OFFLINE}
 
-    def obtain(self, artifact: Artifact, args: Args) -> File:
+    def obtain(self, artifact: Artifact, args: Args, env: Mapping[str, str] | None = None) -> File:
         if artifact.place != "url":
             return super().obtain(artifact, args)
         path = self.once_a_run(

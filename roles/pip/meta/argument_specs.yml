@@ -11,14 +11,32 @@ argument_specs:
         description:
           - A list.
           - Requirements for the stack's Python. Neighbouring ones are resolved together.
-          - An entry that is a mapping takes the options of M(gpufleet.stack.pip_packages).
+          - An entry that is a mapping takes the options of M(gpufleet.stack.pip_packages), such as C(requirements)
+            for a file.
         type: raw
         options:
           packages:
             description:
-              - Requirements, such as V(polygraphy==0.49.9) or V(NAME @ URL). pip resolves them together.
+              - Requirements, such as V(polygraphy==0.49.9) or V(NAME @ URL). They are resolved together.
               - Also called C(name).
-              - Required, unless the preset gives it.
+            type: list
+            elements: str
+          requirements:
+            description:
+              - A C(requirements.txt) or C(pylock.toml) on the controller.
+            type: str
+          project:
+            description:
+              - A project on the controller, as its folder or its C(pyproject.toml). Only its dependencies are installed.
+            type: str
+          extras:
+            description:
+              - The extras of C(project), or of a C(pylock.toml), to install too.
+            type: list
+            elements: str
+          groups:
+            description:
+              - The dependency groups of C(project), or of a C(pylock.toml), to install too.
             type: list
             elements: str
           python:

@@ -51,7 +51,7 @@ class Gathering:
         for step in survey.steps:
             self._add_artifacts(survey, step)
             if step.build:
-                self._add_sources(survey, step, step.build)
+                self.add_sources(survey, step, step.build)
         fetchers = {"system": system_packages.fetch, "conda": conda_packages.fetch, "pip": python_packages.fetch}
         for kind, fetch in fetchers.items():
             wanted = survey.wanted(kind)
@@ -87,7 +87,7 @@ class Gathering:
         self.manifest.local.update({name: member for name, path in survey.local.items() if path == artifact.source})
         return file
 
-    def _add_sources(self, survey: HostSurvey, step: SurveyedStep, spec: Spec) -> None:
+    def add_sources(self, survey: HostSurvey, step: SurveyedStep, spec: Spec) -> None:
         """Unpacks each source too: it says what it needs, and may name the revisions of its dependencies."""
         source = spec.source
         if source.on_host:
@@ -104,14 +104,14 @@ class Gathering:
                 )
                 self.fetching.add_project(spec, python_packages.read_project(next(marked, tree)))
             for dependency in spec.depends.values():
-                self._add_sources(survey, step, sources.with_ref_from(dependency, tree))
+                self.add_sources(survey, step, sources.with_ref_from(dependency, tree))
 
     def _unpacked(self, survey: HostSurvey, step: SurveyedStep, spec: Spec, folder: Path) -> Path:
         source = spec.source
         if source.kind == "folder":
             return Path(source.location)
         if source.kind == "archive":
-            file = self.fetching.obtain(survey, step, step.artifacts[sources.artifact_name(spec)])
+            file = self.fetching.obtain(survey, step, step.artifact_of(spec))
             archives.unpack(file.path, folder, strip_top=True)
             return folder
         with survey.session(step, self.progress) as session:

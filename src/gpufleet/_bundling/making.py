@@ -24,39 +24,42 @@ def make(fleet: Fleet, path: Path) -> tuple[Result, bundle_file.Manifest | None]
         return result, None
     try:
         # Beside the bundle, where there has to be room for it anyway.
-        with tempfile.TemporaryDirectory(prefix=".gpufleet-", dir=path.parent) as scratch, _progress(fleet) as progress:
+        with (
+            tempfile.TemporaryDirectory(prefix=".gpufleet-", dir=path.parent) as scratch,
+            progress_of(fleet, "bundle") as progress,
+        ):
             gathering = Gathering(Path(scratch), progress)
             for survey in found:
                 try:
                     gathering.add_host(survey)
                 except StackError as error:
                     host = result.hosts[survey.name]
-                    host.status, host.problems = "failed", [_problem(error)]
+                    host.status, host.problems = "failed", [problem_of(error)]
                     return result, None
             bundle_file.write(path, gathering.manifest, gathering.members, gathering.progress)
     except OSError as error:
-        result.problems.append(_problem(from_os_error(error)))
+        result.problems.append(problem_of(from_os_error(error)))
         return result, None
     result.warnings += dict.fromkeys(map(redact_text, gathering.fetching.warnings))
     return result, gathering.manifest
 
 
-def _problem(error: StackError) -> Problem:
+def problem_of(error: StackError) -> Problem:
     return Problem(error.id, redact_text(error.message), error.remedy)
 
 
 @contextlib.contextmanager
-def _progress(fleet: Fleet) -> Iterator[Callable[[str], None]]:
+def progress_of(fleet: Fleet, title: str) -> Iterator[Callable[[str], None]]:
     shown, emit = 0.0, fleet.on_event or (lambda event: None)
 
     def show(message: str) -> None:
         nonlocal shown
         if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
-            emit(Event("progress", "controller", "bundle", redact_text(message)))
+            emit(Event("progress", "controller", title, redact_text(message)))
 
-    emit(Event("begin", message="bundle"))
+    emit(Event("begin", message=title))
     try:
         yield show
     finally:
-        emit(Event("end", message="bundle"))
+        emit(Event("end", message=title))

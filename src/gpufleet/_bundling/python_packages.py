@@ -97,7 +97,9 @@ class _Wheels:
         self._session, self._packages, self._system = session, packages, system
         self._folder, self._made, self._chosen = scratch / "packages", scratch / "made", chosen
         self._made.mkdir(exist_ok=True)
-        self._env = {**session.env, **indexes(session, packages), "PYTHONPATH": ""}
+        self._env = {**session.env, **packages.options["variables"], **indexes(session, packages), "PYTHONPATH": ""}
+        self._env["PIP_FIND_LINKS"] = " ".join([self._env.get("PIP_FIND_LINKS", ""), *packages.options["links"]])
+        chosen.update({**packages.options["versions"], **chosen})
 
     def fetch(self, requirements: Sequence[str]) -> list[str]:
         doing, tried = f"Fetching {', '.join(map(name_of, requirements))}", set()
@@ -136,11 +138,11 @@ class _Wheels:
         arguments = ["download", "--only-binary=:all:", f"--python-version={version}", "--implementation=cp"]
         arguments += [f"--platform={tag}_{arch}" for tag in tags]
         arguments += [f"--dest={self._folder}", f"--find-links={self._made}", *self._flags()]
-        if pinned:
-            pins = self._session.temporary / "chosen.txt"
-            write_text(pins, "".join(f"{name}=={its}\n" for name, its in self._chosen.items()), durable=False)
-            arguments.append(f"--constraint={pins}")
-        return [sys.executable, "-c", _PIP_AS_HOST, version, arch, *arguments, *requirements]
+        pins = [*options["constraints"], *(f"{name}=={its}" for name, its in self._chosen.items() if pinned)]
+        for option, lines in (("constraint", pins), ("requirement", requirements)):  # In files, for their passwords.
+            write_text(self._session.temporary / f"{option}s.txt", "\n".join(lines), 0o600, durable=False)
+            arguments.append(f"--{option}={self._session.temporary / f'{option}s.txt'}")
+        return [sys.executable, "-c", _PIP_AS_HOST, version, arch, *arguments]
 
     def _flags(self) -> list[str]:
         options = self._packages.options

@@ -42,6 +42,15 @@ class SavedPlan:
     def digests(self) -> dict[str, str]:
         return {name: sha256_data(resolved) for name, resolved in self.hosts.items() if resolved}
 
+    @property
+    def versions(self) -> dict[str, dict[str, dict[str, str]]]:
+        """Of the Python packages, by host and entry. They are chosen again, though the index may have newer ones."""
+        entries = {name: resolved.get("packages", {}) for name, resolved in self.hosts.items() if resolved}
+        return {
+            host: {key: {name: file["version"] for name, file in files.items()} for key, files in own.items()}
+            for host, own in entries.items()
+        }
+
     def refusal(self, now: Result, whole: bool) -> Result | None:
         """The result to return instead of applying, if anything differs. With `whole`, no host may be missing."""
         hosts = {name: HostResult(name, problems=list(self._objections(host))) for name, host in now.hosts.items()}
@@ -59,7 +68,9 @@ class SavedPlan:
         elif self.hosts[host.name] and host.status == "failed":
             yield from host.problems
         elif self.hosts[host.name] and host.ok:
-            differences = list(_differences(self.hosts[host.name], _resolved(host), ""))
+            then = self.hosts[host.name]
+            now = {key: value for key, value in _resolved(host).items() if key in then}  # Format 1 may lack `packages`.
+            differences = list(_differences(then, now, ""))
             if differences:
                 more = f"; and {len(differences) - 4} more" if len(differences) > 4 else ""
                 yield _changed(f"Since the plan was made, {'; '.join(differences[:4])}{more}.")

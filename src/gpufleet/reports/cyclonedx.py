@@ -59,6 +59,7 @@ def _parts(host: HostResult) -> Iterator[Component]:
             yield from (_part(kind, name, number) for name, number in each.packages.items())
         else:
             yield _installed(each)
+            yield from (_part("pypi", name, number) for name, number in each.packages.items())
 
 
 def _installed(each: Installed) -> Component:

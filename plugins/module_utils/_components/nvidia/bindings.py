@@ -8,13 +8,17 @@ from typing import Any, TypedDict
 from ..._base.errors import StackError
 from ..._base.files import link_or_copy
 from ..._base.versions import fields, series
+from ..._install import package_changes
 from ..._install.ensure import Outcome, ensure
+from ..._install.environments import drafting
 from ..._install.transaction import Transaction
 from ..._runtime import current_python
 from ..._runtime.session import Session
+from ..._state import drafts
 from ..._state.receipts import Receipt
 from ..._state.wanted import Wanted
-from ..._tools import pip
+from ..._tools import pip, supplies
+from ..._tools.supplies import Supply
 from .bindings_component import COMPONENT, NAME, Details, restore, uninstall
 
 
@@ -23,10 +27,10 @@ class Payload(TypedDict, total=False):
     """Each a `Wanted`."""
     library_packages: list[str]
     bindings_packages: list[str]
-    extra_indexes: list[str]
 
 
 def bring_about(session: Session, wanted: Wanted) -> Outcome:
+    package_changes.prepare(session, wanted.id)
     if wanted.present:
         wanted.inputs["python"] = current_python.find(session)["executable"]
     return ensure(session, _install, COMPONENT, lambda _unused, receipt: uninstall(session, receipt), wanted)
@@ -48,8 +52,9 @@ def wheels_for(session: Session, folder: Path) -> list[Path]:
     return wheels
 
 
-def index_options(session: Session) -> list[str]:
-    return [f"--extra-index-url={url}" for url in session.payload(Payload)["extra_indexes"]]
+def supply(session: Session) -> Supply:
+    python = drafts.as_in_use(current_python.find(session)["executable"])
+    return supplies.fetch(session, {"need": 1, "python": python, "again": True})
 
 
 def _install(transaction: Transaction, receipt: Receipt) -> None:
@@ -61,6 +66,8 @@ def _install(transaction: Transaction, receipt: Receipt) -> None:
         wheels = wheels_for(session, session.prefix.version_link("tensorrt", receipt.version))
     if not wheels:
         session.warn(f"This TensorRT has no bindings for Python {series(python['version'])}, so the stack has none.")
+    if drafting.is_drafted(session, receipt.id):
+        drafting.note_change(session)
     receipt.path = python["site_packages"]
     receipt.details = {"python": python["executable"], "wheels": list(map(str, wheels))}
     restore(session, receipt)
@@ -75,8 +82,10 @@ def _fetch(session: Session, python: str) -> list[Path]:
     requirements = session.payload(Payload)["bindings_packages"]
     # No dependencies, and no pip run by an old release's setup.py: either would bring a second copy of the libraries.
     env = {**session.env, "NVIDIA_TENSORRT_DISABLE_INTERNAL_PIP": "1"}
+    files = supply(session)
+    env.update(files.pip_variables(session))
     with session.scratch() as folder:
-        arguments = ["wheel", "--no-deps", f"--wheel-dir={folder}", *index_options(session), *requirements]
+        arguments = ["wheel", "--no-deps", f"--wheel-dir={folder}", *files.pip_options(session), *requirements]
         pip.run(session, python, arguments, "Fetching TensorRT's Python bindings", env, unpinned=requirements)
         kept = {wheel: session.prefix.home / NAME / wheel.name for wheel in sorted(folder.glob("*.whl"))}
         for wheel, place in kept.items():

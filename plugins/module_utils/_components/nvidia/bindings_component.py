@@ -9,12 +9,12 @@ from typing import Iterator, TypedDict
 
 from ..._base.errors import StackError
 from ..._facts import distributions
+from ..._install import package_changes
 from ..._install.component import HostComponent, Restorer
 from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session
 from ..._state import manifest
 from ..._state.receipts import Receipt
-from ..._tools import pip
 from . import loader, rivals
 from .products import PRODUCTS, agree
 
@@ -50,14 +50,11 @@ def restore(session: Session, receipt: Receipt) -> None:
     wheels = receipt.details_as(Details)["wheels"]
     names = [distributions.name_of(Path(wheel).name.split("-")[0]) for wheel in wheels]
     if wheels:
-        arguments = ["install", "--no-deps", "--no-index", "--force-reinstall", *wheels]
-        pip.run(
-            session,
-            receipt.details_as(Details)["python"],
-            arguments,
-            "Installing TensorRT's Python bindings",
-            unpinned=names,
-        )
+        arguments = ["--no-deps", "--no-index", "--force-reinstall", *wheels]
+        with package_changes.changing(
+            session, receipt.details_as(Details)["python"], receipt.id, built=names
+        ) as change:
+            change.pip_install(arguments, "Installing TensorRT's Python bindings", session.env, names)
     installed = [each for name, each in distributions.installed(receipt.path).items() if name in names]
     receipt.files = manifest.record(receipt.path, [name for each in installed for name in each.files()])
     receipt.details_as(Details)["versions"] = {each.name: each.version for each in installed}
@@ -69,8 +66,10 @@ def uninstall(session: Session, receipt: Receipt) -> None:
     installed, versions = distributions.installed(receipt.path), receipt.details_as(Details)["versions"]
     names = [name for name, each in installed.items() if each.version == versions.get(name)]
     if names and os.path.exists(receipt.details_as(Details)["python"]):
-        doing = "Removing TensorRT's Python bindings"
-        pip.run(session, receipt.details_as(Details)["python"], ["uninstall", "--yes", *names], doing)
+        with package_changes.changing(
+            session, receipt.details_as(Details)["python"], receipt.id, built=names
+        ) as change:
+            change.uninstall(names, "Removing TensorRT's Python bindings")
 
 
 def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:

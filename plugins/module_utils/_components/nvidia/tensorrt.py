@@ -37,6 +37,10 @@ OPTIONS: Options = {
 
 
 def run(session: Session) -> Result:
+    if session.params["method"] == "pip" and any(
+        each["present"] for each in session.payload(bindings.Payload)["bindings"]
+    ):
+        bindings.supply(session)  # Now, since asking starts this call anew, and it would forget what it has changed.
     result = ensure(session, _install, COMPONENT)
     for wanted in (Wanted(**each) for each in session.payload(bindings.Payload)["bindings"]):
         # While the old installation stays in use, its bindings have to stay too.
@@ -49,7 +53,7 @@ def run(session: Session) -> Result:
 def _install(transaction: Transaction, receipt: Receipt) -> None:
     session, folder = transaction.session, Path(receipt.path)
     if session.params["method"] == "pip":
-        options = ["--no-deps", *bindings.index_options(session)]
+        options = ["--no-deps"]
         pip_unpacking.unpack(
             session, session.payload(bindings.Payload)["library_packages"], "tensorrt*_libs", folder / "lib", options
         )

@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-from typing import Collection, Mapping, TypedDict
+from typing import Mapping, TypedDict
 
 from ..._base.errors import StackError
-from ..._base.files import write_text
 from ..._base.options import INSTALL, Options
 from ..._base.versions import fields
 from ..._facts import distributions, torch_builds
-from ..._install import package_lists
+from ..._facts.distributions import name_of
+from ..._install import consistency, links, package_changes, package_lists
+from ..._install.environments import drafting
+from ..._install.package_changes import PackageChange
+from ..._install.package_repair import Repair
 from ..._runtime import current_python
 from ..._runtime.call import Result
 from ..._runtime.session import Session
-from ..._state import manifest, pip_receipt, receipts
-from ..._state.pip_receipt import PipDetails
+from ..._state import python_packages, receipts
+from ..._state.python_packages import Details
 from ..._state.receipts import Receipt
-from ..._tools import pip, torch_files
-from .component import COMPONENT, check_imports
+from ..._tools import requirements, supplies, torch_files
+from .component import COMPONENT, check_imports, check_nothing_shadows
 
 OPTIONS: Options = {
     **INSTALL,
-    "packages": {"type": "list", "elements": "str", "required": True, "aliases": ["name"]},
+    "packages": {"type": "list", "elements": "str", "aliases": ["name"]},
+    "requirements": {"type": "str"},
+    "project": {"type": "str"},
+    "extras": {"type": "list", "elements": "str"},
+    "groups": {"type": "list", "elements": "str"},
     "python": {"type": "str"},
     "index_url": {"type": "str"},
     "extra_index_url": {"type": "list", "elements": "str", "default": []},
@@ -38,49 +44,111 @@ OPTIONS: Options = {
 class Payload(TypedDict):
     requirements: dict[str, str]
     """By name."""
-    declared_earlier: list[str]
+    dependencies: bool
+    neighbours: list[str]
+    """The packages of other entries, whose requirements have to stay met."""
+    forced: list[str]
+    """Those whose version a later entry names."""
+
+
+class _HeldBack(Exception):
+    pass
 
 
 def run(session: Session) -> Result:
     work = _install if session.params["state"] == "present" else _remove
-    return package_lists.update(session, "pip", COMPONENT, lambda receipt: work(session, receipt))
+    package_changes.prepare(session, session.payload(package_lists.ListPayload)["receipt"])
+    try:
+        return package_lists.update(session, "pip", COMPONENT, lambda receipt: work(session, receipt))
+    except _HeldBack:
+        return {"changed": False, "changes": [], "active": False, "path": None, "version": None}
 
 
 def _install(session: Session, receipt: Receipt) -> None:
-    python, requirements = current_python.find(session), session.payload(Payload)["requirements"]
+    python, payload, details = current_python.find(session), session.payload(Payload), receipt.details_as(Details)
+    asked = payload["requirements"]
     if receipt.path != python["site_packages"]:
         if receipt.inputs:  # For a rollback of the Python.
             receipts.write(receipts.path_of(session.prefix, receipt.id, receipts.PREVIOUS), receipt)
-        receipt.inputs, receipt.files, receipt.details_as(PipDetails)["packages"] = {}, [], {}
-    receipt.path, receipt.details_as(PipDetails)["python"] = python["site_packages"], python["executable"]
-    asked = requirements
+        receipt.inputs, receipt.files = {}, []
+        details.update({"packages": {}, "brought": {}, "origins": {}})
+    receipt.path, details["python"] = python["site_packages"], python["executable"]
     if "bundled" in session.call:  # The bundle has the file that an address gave.
-        asked = {name: re.sub(r"\s*@\s*\S+", "", text) for name, text in requirements.items()}
-    moving = [name for name in requirements if session.wanted.inputs[name] or name not in receipt.inputs]
-
-    def present() -> dict[str, distributions.Distribution]:
-        return {name: each for name, each in distributions.installed(receipt.path).items() if name in requirements}
-
-    with package_lists.changing(session, receipt, moving, present):
-        _repair(session, receipt, asked, moving)
-        options = [] if session.params["dependencies"] else ["--no-deps"]
-        if session.payload(Payload)["declared_earlier"]:
-            write_text(
-                session.temporary / "earlier.txt",
-                "\n".join(session.payload(Payload)["declared_earlier"]),
-                durable=False,
-            )
-            options.append(f"--constraint={session.temporary / 'earlier.txt'}")
-        _pip_install(session, receipt, [*options, *asked.values()], f"Installing {', '.join(requirements)}")
-        after, known, named = present(), receipt.details_as(PipDetails)["packages"], session.params["imports"]
-        for number, (name, requirement) in enumerate(requirements.items()):
-            imports = (after[name].modules() if name in after else []) if named is None else [] if number else named
-            known[name].update({"version": after[name].version if name in after else None, "imports": imports})
-            receipt.inputs[name] = requirement
-        for check in check_imports(session, receipt, requirements):
+        asked = {name: re.sub(r"\s*@\s*\S+", "", text) for name, text in asked.items()}
+    with package_changes.changing(session, python["executable"], receipt.id, asked.values()) as change:
+        _bring(change, receipt, asked)
+        _describe(change, receipt)
+        roots = [*payload["neighbours"], *(asked.values() if payload["dependencies"] else ())]
+        forced = [*payload["forced"], *(name for name, text in asked.items() if consistency.names_version(text))]
+        checks = [consistency.check(session, change.python, change.site, roots, forced)]
+        for check in (*checks, *check_imports(session, receipt, asked)):
             session.log.note(f"{check.name}: {check.status}: {check.detail}")
-    pip_receipt.record(receipt, list(known))
+        try:
+            check_nothing_shadows(session, receipt, asked)
+        except StackError as error:  # The installation is sound, so it stays. Verifying fails.
+            session.warn(str(error))
+        consistency.warn_of_others(session, change.python, change.changed)
+        change.record(receipt, requirements.walk(session, change.python, roots)[0])
     _export_torchs_headers(session, receipt)
+
+
+def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) -> None:
+    session, dependencies = change.session, change.session.payload(Payload)["dependencies"]
+    env = {**session.stack_env(), **(session.params["env"] or {})}
+    repair = Repair(change, receipt, {name: text for name, text in asked.items() if "@" in text})
+    unmet = [
+        each for each in requirements.walk(session, change.python, asked.values())[1] if each.name not in repair.names
+    ]
+    replaced = python_packages.versions(receipt.details).items() - _versions(change.site).items()
+    is_repair = session.payload(package_lists.ListPayload)["change"]["action"] == "repair"
+    if (
+        is_repair
+        and {name for name, _unused in replaced} <= set(repair.names)
+        and all(each.found or (each.by and not dependencies) for each in unmet)
+    ):
+        change.begin()
+        repair.run(env)
+        return
+    supply = supplies.fetch(session, {"python": change.python})
+    origins, present = receipt.details_as(Details).get("origins", {}), _versions(change.site)
+    files = [
+        each for each in supply.files if (origins.get(each.name), present.get(each.name)) != (each.origin, each.version)
+    ]
+    disturbs = (
+        any(change.had(each.name) for each in files) or session.payload(package_lists.ListPayload)["change"]["from"]
+    )
+    if (
+        disturbs
+        and not (is_repair or drafting.is_drafted(session, receipt.id))
+        and links.is_held_back(session, "The change to its Python packages")
+    ):
+        raise _HeldBack
+    change.begin()
+    repair.run(env)
+    change.install(files)
+    left = supply.offer["left"]
+    rest = list(asked.values()) if left is None else [asked.get(name, name) for name in left]
+    if rest:
+        options = [*supply.pip_options(session), *([] if dependencies else ["--no-deps"])]
+        change.pip_install(
+            [*options, *rest], f"Installing {', '.join(map(name_of, rest))}", {**env, **supply.offer["variables"]}
+        )
+
+
+def _versions(site: str) -> dict[str, str]:
+    return {name: each.version for name, each in distributions.installed(site).items()}
+
+
+def _describe(change: PackageChange, receipt: Receipt) -> None:
+    payload, named = change.session.payload(Payload), change.session.params["imports"]
+    present, details = distributions.installed(change.site), receipt.details_as(Details)
+    for number, (name, requirement) in enumerate(payload["requirements"].items()):
+        imports = (present[name].modules() if name in present else []) if named is None else [] if number else named
+        known = details["packages"].setdefault(name, {"version": None, "ours": name in details.get("brought", {})})
+        known.update({"imports": imports, "dependencies": payload["dependencies"]})
+        known["ours"] = known["ours"] or not change.had(name)
+        known["version"] = known["version"] or details.get("brought", {}).pop(name, None)
+        receipt.inputs[name] = requirement
 
 
 def _export_torchs_headers(session: Session, receipt: Receipt) -> None:
@@ -96,45 +164,12 @@ def _export_torchs_headers(session: Session, receipt: Receipt) -> None:
     receipt.rank = max(receipt.rank, 90)  # After the stack's own cuDNN, NCCL and cuBLAS.
 
 
-def _repair(session: Session, receipt: Receipt, asked: Mapping[str, str], moving: Collection[str]) -> None:
-    """Brings back what is damaged or gone, at the version that it had."""
-    present, known = distributions.installed(receipt.path), receipt.details_as(PipDetails)["packages"]
-
-    def reinstall(names: list[str], how: str) -> None:
-        pins = [asked[name] if "@" in asked.get(name, "") else f"{name}=={known[name]['version']}" for name in names]
-        if names:
-            _pip_install(session, receipt, [how, "--no-deps", *pins], f"Repairing {', '.join(names)}")
-
-    damaged = [name for name in known if name in present and _is_damaged(receipt, present[name])]
-    unlisted = [name for name in damaged if not present[name].files(existing=False)]
-    reinstall(unlisted, "--ignore-installed")  # pip refuses to remove a package that has no RECORD.
-    reinstall([name for name in damaged if name not in unlisted], "--force-reinstall")
-    gone = [name for name in asked if name not in (*present, *moving) and known[name]["version"]]
-    with contextlib.suppress(StackError):  # If that version is not to be had, any that fits the requirement will do.
-        reinstall(gone, "--force-reinstall")
-
-
-def _pip_install(session: Session, receipt: Receipt, arguments: list[str], doing: str) -> None:
-    params = session.params
-    env = {**session.stack_env(), **(params["env"] or {})}
-    env.update(pip.own_indexes(params["index_url"], params["extra_index_url"], params["mirrors"], env))
-    command = ["install", "--no-warn-script-location", *(["--pre"] if params["pre"] else []), *arguments]
-    pip.run(session, receipt.details_as(PipDetails)["python"], command, doing, env)
-
-
-def _is_damaged(receipt: Receipt, package: distributions.Distribution) -> bool:
-    """Whether it lost a file or had one altered. One that a user upgraded is not damaged."""
-    if package.version != receipt.details_as(PipDetails)["packages"][package.name]["version"]:
-        return False
-    listed = set(package.files(existing=False)) or {f"{package.folder.name}/RECORD"}
-    return bool(manifest.drift(receipt.path, [entry for entry in receipt.files if entry[0] in listed]))
-
-
 def _remove(session: Session, receipt: Receipt) -> None:
-    names, python = list(session.payload(Payload)["requirements"]), receipt.details_as(PipDetails)["python"]
-    pip.run(session, python, ["uninstall", "--yes", *names], f"Removing {', '.join(names)}")
+    names, details = list(session.payload(Payload)["requirements"]), receipt.details_as(Details)
+    with package_changes.changing(session, details["python"], receipt.id) as change:
+        change.uninstall(names, f"Removing {', '.join(names)}")
+        change.record(receipt)
     for name in names:
         receipt.inputs.pop(name, None)
-        del receipt.details_as(PipDetails)["packages"][name]
-    pip_receipt.record(receipt, [])
+        details["packages"].pop(name, None)
     _export_torchs_headers(session, receipt)

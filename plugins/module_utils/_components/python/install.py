@@ -13,10 +13,12 @@ from ..._base.versions import satisfies, series
 from ..._facts import interpreters
 from ..._facts.interpreters import Python
 from ..._install.ensure import ensure
+from ..._install.environments import drafting, restore_points, venv_copies
+from ..._install.environments.restore_points import RestorePoint
 from ..._install.transaction import Transaction
 from ..._runtime.call import Result
 from ..._runtime.session import Session
-from ..._state import watches
+from ..._state import drafts, manifest, receipts, watches
 from ..._state.receipts import Receipt
 from ..._tools import conda, pip
 from ..._tools.packages.host import install_needed
@@ -67,31 +69,57 @@ def _from_conda(session: Session, version: str) -> Python:
 
 
 def _make_venv(session: Session, receipt: Receipt, base: Python) -> None:
-    """Each Python version has a venv of its own, so a change of version loses nothing that a user installed."""
-    prefix = session.prefix
+    """In a draft, which has the packages of the stack's last venv on this Python version."""
+    prefix, python = session.prefix, session.prefix.next_venv / "bin" / "python"
     if prefix.venv.exists() and not prefix.venv.is_symlink():
         raise StackError("not-ours", f"{prefix.venv} exists, and gpufleet did not make it.", "Move it away.")
-    folder = prefix.home / "venvs" / series(base["version"])
-    for name in ("python", "python3", f"python{folder.name}", os.path.basename(base["executable"])):
-        if os.path.realpath(folder / "bin" / name) != os.path.realpath(base["executable"]):
-            remove(folder / "bin" / name)  # venv keeps links that are there, even broken ones.
+    folder = drafting.begin(session, series(base["version"]))
+    drafting.note_change(session)
+    # venv keeps links that are there, even broken ones, and writes into files that other copies share.
+    links = ("python", "python3", f"python{series(base['version'])}", os.path.basename(base["executable"]))
+    for path in (
+        *(folder / "bin" / name for name in links),
+        *folder.glob("bin/[Aa]ctivate*"),
+        folder / "pyvenv.cfg",
+        folder / ".gitignore",
+    ):
+        remove(path)
     session.run([base["executable"], "-m", "venv", "--without-pip", "--prompt", "gpufleet", folder], "Making a venv")
-    pip.bootstrap(session, folder / "bin" / "python")
-    pip.run(session, folder / "bin" / "python", ["--version"], "Checking the venv's pip")
-    needed = (f"{folder}/bin/pip", base["executable"], os.path.realpath(base["executable"]))
+    venv_copies.relocate_scripts(folder, [os.path.relpath(folder, prefix.home)], drafts.NEXT)
+    if not (folder / "bin" / "pip").exists():
+        for known in folder.glob("lib/*/site-packages/pip-*.dist-info"):
+            remove(known)  # Or ensurepip would find nothing to do.
+    pip.bootstrap(session, python)
+    needed = (str(python.with_name("pip")), base["executable"], os.path.realpath(base["executable"]))
     receipt.watches = [watches.names(glob.escape(path)) for path in needed]
-    receipt.details = Details(python=str(prefix.venv / "bin" / "python"))
+    receipt.files = manifest.record("/", [str(prefix.next_venv / "pyvenv.cfg"), str(python)])
+    receipt.search_paths, receipt.details = {"PATH": [str(python.parent)]}, Details(python=str(python))
 
 
 def _uninstall(transaction: Transaction, receipt: Receipt) -> None:
-    prefix = transaction.prefix
-    remove(prefix.home / "python-bin")
-    if prefix.venv.is_symlink():
-        remove(prefix.venv)
-    if transaction.session.wanted.force:
-        remove(prefix.home / "venvs")
-        remove(prefix.home / "pythons")
-    elif (prefix.home / "venvs").exists():
-        transaction.session.warn(
-            f"{prefix.home}/venvs may hold packages that users added, so it stays. Delete it at will."
-        )
+    """The receipts of what is installed in it go too. An adopted interpreter keeps its packages."""
+    prefix, force = transaction.prefix, transaction.session.wanted.force
+    inside = [
+        each.id
+        for each in receipts.read_all(prefix).values()
+        if each.details.get("python") == receipt.details["python"]
+    ]
+    state = [*map(receipts.name_of_file, inside), *drafting.ADOPTED_SCRIPTS]
+    way_back = drafting.leave(prefix, state)
+    transaction.restore_point = "" if force else way_back.name
+    for draft in prefix.environments.glob("draft-*"):
+        restore_points.discard(draft)
+    emptied = RestorePoint(prefix, f"{restore_points.VENV}-none")
+    emptied.record = {"format": restore_points.FORMAT, "state": way_back.record["state"], "venv": None}
+    emptied.save()
+    emptied.restore()
+    if force:
+        for folder in (
+            *prefix.environments.glob(f"{restore_points.VENV}-*"),
+            prefix.home / "venvs",
+            prefix.home / "pythons",
+        ):
+            remove(folder)
+    elif way_back.record["venv"]:
+        kept = prefix.home / way_back.record["venv"]
+        transaction.session.warn(f"{kept} may hold packages that users added, so it stays. Delete it at will.")

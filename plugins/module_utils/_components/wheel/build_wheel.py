@@ -20,8 +20,10 @@ from ..._build.spec import Source
 from ..._build.toolchain import Toolchain
 from ..._build.tree import Tree
 from ..._build.wheel_file import KEPT, Wheel
+from ..._install import package_changes
 from ..._install.component import HostComponent
 from ..._install.ensure import ensure, run_proof
+from ..._install.environments import drafting
 from ..._install.transaction import Transaction
 from ..._runtime.call import Result
 from ..._runtime.session import Session
@@ -56,8 +58,13 @@ class _Made:
 def run(session: Session) -> Result:
     if session.params["prepare_only"]:
         return _prepare_only(session)
-    made, receipt_path = None, receipts.path_of(session.prefix, session.wanted.id)
-    if produce.is_needed(session):
+    if session.call.get("phase"):  # It ends there, with a report to the controller.
+        produce.if_needed(session, caches=[_wheelhouse(session)])
+    made, is_needed = None, produce.is_needed(session)
+    if is_needed or not session.wanted.present:
+        package_changes.prepare(session, session.wanted.id)
+    receipt_path = receipts.path_of(session.prefix, session.wanted.id)
+    if is_needed:
         made = _make_editable(session) if session.params["editable"] else _make(session)
         # A wheel that the receipt lists is put back under the lock, or its repair would pass for no change.
         listed = receipts.read(receipt_path)
@@ -174,21 +181,31 @@ def _prepare_only(session: Session) -> Result:
 
 def _install(session: Session, receipt: Receipt, made: _Made, earlier: Receipt | None) -> None:
     _describe(session, receipt, made)
+    if earlier and earlier.path == receipt.path and session.params["install"]:
+        receipt.details = {
+            **receipt.details,
+            **{name: earlier.details.get(name, {}) for name in ("brought", "origins")},
+        }
     if not session.params["install"]:
         receipt.files = manifest.record("/", [str(made.product.file)])
     elif earlier and _is_installed(earlier, receipt):
         installed = [entry for entry in earlier.files if entry[0] != str(made.product.file)]
         receipt.files = [*installed, *manifest.record("/", [str(made.product.file)])]
         receipt.search_paths = earlier.search_paths
+        if drafting.is_drafted(session, receipt.id):
+            drafting.note_change(session)
         run_proof(session, COMPONENT, receipt)
     else:
-        with installing.undone_on_failure(session, receipt):
-            installing.install(session, receipt, made.also, made.toolchain.against)
+        receipt.files = earlier.files if earlier and earlier.path == receipt.path else []
+        with installing.changing(session, receipt, made.also) as change:
+            installing.install(change, receipt, made.also, made.toolchain.against)
             run_proof(session, COMPONENT, receipt)
     # After pip, which may have brought torch as a dependency.
     receipt.watches = [*made.watches, *made.toolchain.watches()]
     if not session.params["python"]:
-        receipt.watches.append(_watches.stamp(str(receipts.path_of(session.prefix, "python"))))
+        adopted = session.prefix.state_file(drafting.ADOPTED_SCRIPTS[0])
+        receipt.watches.append(drafting.adoption_watch(session.prefix, adopted))
+        receipt.watches.append(_watches.names(glob.escape(made.toolchain.python["site_packages"])))
 
 
 def _describe(session: Session, receipt: Receipt, made: _Made) -> None:
@@ -222,4 +239,5 @@ def _is_installed(earlier: Receipt, receipt: Receipt) -> bool:
     same = all(
         earlier.details.get(name) == receipt.details[name] for name in ("sha256", "wheel", "python", "dependencies")
     )
+    same = same and receipt.inputs.get("locked") in (None, earlier.inputs.get("locked"))
     return same and not receipt.details["editable"] and not manifest.drift(earlier.path, earlier.files)

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 from pathlib import Path
-from typing import Iterator, Mapping, Sequence, TypedDict
+from typing import ContextManager, Mapping, Sequence, TypedDict
 
 from ..._base.errors import StackError
-from ..._base.files import link_or_copy, remove, sha256_file, write_link, write_text
+from ..._base.files import remove, sha256_file, write_link
+from ..._base.names import normal_name
 from ..._base.process import query
 from ..._build.checks import Checks
-from ..._build.failures import with_retries
 from ..._build.products import BuildCache
 from ..._build.wheel_file import Wheel
-from ..._facts import distributions
+from ..._install import package_changes
+from ..._install.package_changes import PackageChange
+from ..._install.package_repair import Repair
 from ..._runtime.session import Session, command_error
 from ..._state import manifest
+from ..._state.python_packages import Origin
 from ..._state.receipts import Receipt
-from ..._tools import pip
+from ..._tools import pip, supplies
 
 # By its folder, since Python before 3.10 misses a name with a dot in it.
 _LIST_FILES = """
@@ -47,49 +49,44 @@ class Details(TypedDict, total=False):
     programs: list[str]
     library_path: list[str]
     checks: Checks
+    brought: dict[str, str]
+    origins: dict[str, Origin]
+
+
+def changing(session: Session, receipt: Receipt, also: Sequence[Path] = ()) -> ContextManager[PackageChange]:
+    details = receipt.details_as(Details)
+    assert details["python"]
+    own = [details["name"], *(normal_name(Wheel(path).name) for path in also)]
+    return package_changes.changing(session, details["python"], receipt.id, built=own)
 
 
 def install(
-    session: Session, receipt: Receipt, also: Sequence[Path] = (), pins: Mapping[str, str] | None = None
+    change: PackageChange, receipt: Receipt, also: Sequence[Path] = (), pins: Mapping[str, str] | None = None
 ) -> None:
     """`also` are wheels that it depends on. Its other dependencies must leave the packages in `pins` as they are."""
-    details = receipt.details_as(Details)
-    wheel, python = Wheel(Path(details["wheel"])), details["python"]
-    assert python
-    files, own = [str(wheel.path), *map(str, also)], [wheel.name, *(Wheel(path).name for path in also)]
-    if details["dependencies"] and wheel.has_requirements:
-        with session.scratch() as folder:
-            write_text(folder / "pins.txt", "".join(f"{name}=={version}\n" for name, version in (pins or {}).items()))
-            arguments = ["--constraint", str(folder / "pins.txt"), *files]
-            _pip_install(session, python, arguments, f"Installing what {wheel.name} depends on", own)
+    session, details = change.session, receipt.details_as(Details)
+    wheels = [Wheel(path) for path in (Path(details["wheel"]), *also)]
+    files, own = [str(each.path) for each in wheels], [normal_name(each.name) for each in wheels]
+    env = {**session.stack_env(), **(session.params.get("secret_env") or {})}
+    needed = [text for each in wheels for text in each.requirements] if details["dependencies"] else []
+    repair = Repair(change, receipt, {}) if needed else None
+    if repair:
+        held = [f"{name}=={version}" for name, version in (pins or {}).items()]
+        supply = supplies.fetch(
+            session, {"python": change.python, "requirements": needed, "constraints": held, "provided": own}
+        )
+        repair.run(env)
+        change.install(supply.files)
+        rest = files if supply.offer["left"] is None else supply.offer["left"]
+        if rest:
+            doing = f"Installing what {wheels[0].name} depends on"
+            change.pip_install([*supply.pip_options(session), *rest], doing, {**env, **supply.offer["variables"]})
     # pip would keep another build of the same version.
-    arguments = ["--force-reinstall", "--no-deps", "--no-index", *files]
-    _pip_install(session, python, arguments, f"Installing {wheel.path.name}", own)
-    _record(session, receipt, wheel, python)
-
-
-@contextlib.contextmanager
-def undone_on_failure(session: Session, receipt: Receipt) -> Iterator[None]:
-    """A wheel that does not work must not take the place of one that did, whoever installed that."""
-    site, name, programs = Path(receipt.path), receipt.details_as(Details)["name"], _programs_folder(session, receipt)
-
-    def files() -> list[Path]:
-        present = distributions.installed(str(site)).get(name)
-        return [*(site / file for file in (present.files() if present else ())), *programs.glob("*")]
-
-    with session.scratch() as folder:
-        saved = {path: folder / str(number) for number, path in enumerate(files())}
-        for path, copy in saved.items():
-            link_or_copy(path, copy)
-        try:
-            yield
-        except (StackError, OSError):
-            if receipt.files or not all(map(os.path.lexists, saved)):  # Else pip changed nothing, or undid it.
-                with contextlib.suppress(StackError):
-                    uninstall(session, receipt)
-                for path, copy in saved.items():
-                    link_or_copy(copy, path)
-            raise
+    change.pip_install(
+        ["--force-reinstall", "--no-deps", "--no-index", *files], f"Installing {wheels[0].path.name}", env, own
+    )
+    _record(session, receipt, wheels[0], change.python)
+    change.record(receipt)
 
 
 def faults(receipt: Receipt) -> list[str]:
@@ -107,7 +104,8 @@ def restore(session: Session, receipt: Receipt) -> None:
     if not details["python"]:
         return
     receipt.details = {**details, "dependencies": False}
-    install(session, receipt)
+    with changing(session, receipt) as change:
+        install(change, receipt)
     receipt.details = details
     if details["dependencies"]:
         checked = pip.run(session, details["python"], ["check"], "Checking its dependencies", check=False)
@@ -120,19 +118,9 @@ def uninstall(session: Session, receipt: Receipt) -> None:
     """Leaves the wheel in the wheelhouse, and an editable source where it is."""
     python, name = receipt.details_as(Details)["python"], receipt.details_as(Details)["name"]
     if python and os.path.exists(python):
-        pip.run(session, python, ["uninstall", "--yes", name], f"Removing {name}", unpinned=[name])
+        with changing(session, receipt) as change:
+            change.uninstall([name], f"Removing {name}")
     remove(_programs_folder(session, receipt))
-
-
-def _pip_install(session: Session, python: str, arguments: list[str], doing: str, own: Sequence[str]) -> None:
-    """A build of ours takes the place of a package that the stack pins, such as a vendor's Triton."""
-    env = {**session.stack_env(), **(session.params.get("secret_env") or {})}
-    command = ["install", "--no-warn-script-location", *arguments]
-    done = with_retries(
-        session, lambda _unused: pip.run(session, python, command, doing, env, check=False, unpinned=own)
-    )
-    if done.status:
-        raise command_error(doing, done)
 
 
 def _record(session: Session, receipt: Receipt, wheel: Wheel, python: str) -> None:
@@ -144,11 +132,24 @@ def _record(session: Session, receipt: Receipt, wheel: Wheel, python: str) -> No
     folder = _programs_folder(session, receipt)
     remove(folder)
     for program in details["programs"]:
-        write_link(folder / os.path.basename(program), program)
+        write_link(
+            folder / os.path.basename(program),
+            os.path.relpath(program, folder) if _is_in_venv(session, receipt) else program,
+        )
         files.append(str(folder / os.path.basename(program)))
     receipt.search_paths = {"PATH": [str(folder)]} if details["programs"] else {}
-    receipt.files = manifest.record("/", [*files, details["wheel"]])
+    brought = [entry for entry in receipt.files if not entry[0].startswith("/")]
+    receipt.files = [*manifest.record("/", [*files, details["wheel"]]), *brought]
+
+
+def _is_in_venv(session: Session, receipt: Receipt) -> bool:
+    return receipt.path.startswith((f"{session.prefix.venv}/", f"{session.prefix.next_venv}/"))
 
 
 def _programs_folder(session: Session, receipt: Receipt) -> Path:
-    return session.prefix.home / "programs" / receipt.id
+    """Within the stack's venv, so that it is switched with that."""
+    return (
+        (Path(receipt.path).parents[2] if _is_in_venv(session, receipt) else session.prefix.home)
+        / "programs"
+        / receipt.id
+    )

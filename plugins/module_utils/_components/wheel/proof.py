@@ -11,6 +11,7 @@ from ..._base.errors import StackError
 from ..._build import placeholders
 from ..._build.wheel_file import Wheel
 from ..._facts import gpu_access
+from ..._install import consistency
 from ..._install.component import HostComponent, Restorer
 from ..._runtime.checks import Check, passed, skipped
 from ..._runtime.session import Session, command_error
@@ -39,6 +40,8 @@ def _prove(session: Session, receipt: Receipt) -> Iterator[Check]:
         yield skipped("import", "the wheel has no module of its own name; name one in checks.imports")
     for module in checks["imports"]:
         yield _import(session, details["python"], module, env, "torch" in details.get("against", ()))
+    if details["dependencies"] and "brought" in details:
+        yield consistency.check(session, details["python"], receipt.path, [details["name"]])
     for name, check, commands in (
         ("command", _on_host, checks.get("commands")),
         ("run", _on_gpu, checks.get("gpu_commands")),

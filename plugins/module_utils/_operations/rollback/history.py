@@ -34,6 +34,10 @@ class Reversal(NamedTuple):
         return self.entries[0]["from"]
 
     @property
+    def has_restore_point(self) -> bool:
+        return any("restore" in entry for entry in self.entries)
+
+    @property
     def replaced(self) -> dict[str, str]:
         """For each version that was installed anew, the store folder that it had before, by receipt id."""
         return {entry["id"]: entry["replaced"] for entry in reversed(self.entries) if "replaced" in entry}

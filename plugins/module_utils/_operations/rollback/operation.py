@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Sequence
+from typing import NamedTuple, Sequence
 
 from ..._base import options
 from ..._base.errors import StackError
@@ -14,6 +14,8 @@ from ..._facts import gpu_use
 from ..._install import links
 from ..._install.added_files import copy_added_files
 from ..._install.component import Restorer
+from ..._install.environments import restore_points
+from ..._install.environments.restore_points import RestorePoint
 from ..._install.transaction import Transaction, now, transaction
 from ..._runtime.call import Result
 from ..._runtime.session import Session
@@ -22,7 +24,7 @@ from ..._state.ledger import Ledger, Switch
 from ..._state.receipts import PREVIOUS, STAGED, Receipt
 from ..._state.wanted import Change
 from ..._tools import pip_leftovers
-from . import history
+from . import environments, history
 from .history import Reversal
 
 OPTIONS: options.Options = {
@@ -34,16 +36,25 @@ OPTIONS: options.Options = {
 _DECLARE_IT = "Declare the version that you want, and apply."
 
 
+class _Plan(NamedTuple):
+    reversals: list[Reversal]
+    """In the order in which they are taken back."""
+    left: list[Reversal]
+    """What has to stay."""
+    points: list[RestorePoint]
+
+
 def run(session: Session) -> Result:
     ledger = Ledger.read(session.prefix)
-    interrupted = _interrupted(ledger)
-    planned, _unused = _plan(session, ledger, interrupted)
+    interrupted = _interrupted(session, ledger)
+    planned = _plan(session, ledger, interrupted).reversals
     if (planned or ledger.unfinished) and not session.check_mode:
         with transaction(session) as current:
             pip_leftovers.clear((each.path for each in receipts.read_all(session.prefix).values()), session.progress)
             # Another host may have been quicker to the lock.
-            planned, left = _plan(session, current.ledger, interrupted)
-            for reversal in planned:
+            planned, left, points = _plan(session, current.ledger, interrupted)
+            _restore_environments(current, points, [each for each in planned if points and each.has_restore_point])
+            for reversal in (each for each in planned if not (points and each.has_restore_point)):
                 (_switch_back if reversal.in_store else _put_back)(current, reversal)
             for reversal in left:  # Or the next rollback would stop at them.
                 _mark(reversal, session.run_id)
@@ -52,18 +63,19 @@ def run(session: Session) -> Result:
     return {"changed": bool(planned) or ledger.unfinished, "changes": changes, "runs": runs}
 
 
-def _plan(session: Session, ledger: Ledger, interrupted: str | None) -> tuple[list[Reversal], list[Reversal]]:
-    """What is taken back, in order, and what has to stay."""
+def _plan(session: Session, ledger: Ledger, interrupted: str | None) -> _Plan:
     components, runs = session.params["components"] or (), session.params["runs"]
     if runs is None:
         runs = [interrupted or _last_run(session, ledger)]
     found = history.reversals(ledger.history, components, runs)
-    planned = [reversal for reversal in found if _is_ours_to_undo(session, reversal)]
+    found, points = _with_environments(session, ledger, found, runs)
+    whole = [reversal for reversal in found if points and reversal.has_restore_point]
+    planned = [reversal for reversal in found if reversal in whole or _is_ours_to_undo(session, reversal)]
     if found and not planned and session.params["runs"] is None:
         names = ", ".join(reversal.component for reversal in found)
         message = f"The last change was to {names}, which cannot be put back from what the prefix keeps."
         raise StackError("not-kept", message, f"{_DECLARE_IT} To go further back, name a component.")
-    for reversal in planned:
+    for reversal in (each for each in planned if each not in whole):
         _check_kept(session, reversal)
     holders = gpu_use.holders(os.environ) if planned and session.params["when_busy"] != "switch" else []
     if holders:
@@ -71,12 +83,43 @@ def _plan(session: Session, ledger: Ledger, interrupted: str | None) -> tuple[li
         raise StackError("gpu-busy", message, "Run again when it is idle, or set when_busy: switch (--force).")
     # What was added goes first, while the Python that it is in is still the stack's.
     ordered = [each for each in reversed(planned) if not each.earlier] + [each for each in planned if each.earlier]
-    return ordered, [reversal for reversal in found if reversal not in planned]
+    return _Plan(ordered, [reversal for reversal in found if reversal not in planned], points)
 
 
-def _interrupted(ledger: Ledger) -> str | None:
+def _with_environments(
+    session: Session, ledger: Ledger, found: list[Reversal], runs: Sequence[str]
+) -> tuple[list[Reversal], list[RestorePoint]]:
+    """Adds what was switched to together with them. A wheel can also go back alone, from the wheelhouse."""
+    chosen = [reversal for reversal in found if reversal.has_restore_point]
+    others = environments.others_since(ledger, [entry for reversal in chosen for entry in reversal.entries])
+    if others and all(each.id != "python" and _restorer(session, each) for each in chosen):
+        return found, []
+    for entry in (each for each in others if each["run"] not in runs):
+        message = (
+            f"{entry['component']} changed the same Python environment at {entry['time']}, in the run {entry['run']}."
+        )
+        raise StackError("changed-since", message, "Roll that run back first.")
+    if others:
+        names = [*(each.component for each in found), *(entry["component"] for entry in others)]
+        found = history.reversals(ledger.history, names, runs)
+    return found, environments.points_of(session, (entry for reversal in found for entry in reversal.entries))
+
+
+def _restore_environments(current: Transaction, points: Sequence[RestorePoint], reversals: Sequence[Reversal]) -> None:
+    environments.make_ready(current.session, points)
+    for point in reversed(points):
+        point.announce()
+    for reversal in reversals:
+        _record(current, reversal)
+    for point in points:
+        point.restore()
+
+
+def _interrupted(session: Session, ledger: Ledger) -> str | None:
     """The run that a killed rollback was taking back. Running it again finishes that, and goes no further."""
-    return ledger.history[-1].get("undoes") if ledger.unfinished and ledger.history else None
+    arriving = [point.name for point in restore_points.arriving(session.prefix)]
+    begun = (entry["run"] for entry in ledger.history if entry.get("restore") in arriving)
+    return next(begun, ledger.history[-1].get("undoes")) if ledger.unfinished and ledger.history else None
 
 
 def _last_run(session: Session, ledger: Ledger) -> str:

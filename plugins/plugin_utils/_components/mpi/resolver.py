@@ -20,11 +20,12 @@ from ..._builds.resolver import BuildResolver
 from ..._config.declaration import Declaration
 from ..._config.inputs import did_you_mean
 from ..._config.inputs import version as read_version
+from ..._packages.needs import PipNeed
 from ..._planning import conda_source, system_packages
 from ..._planning.context import Context
 from ..._planning.questions import Questions
 from ..._planning.resolver import Component, Needed, Request, Resolver
-from ..._planning.steps import GIB, Downloads, PipNeed, Step, wanted_from
+from ..._planning.steps import GIB, Downloads, Step, wanted_from
 from ..pip import resolver as pip
 from ..python import stack_python
 from ..wheels import BuildWheel
@@ -146,7 +147,10 @@ class MpiPython(Resolver):
             "series": None if args["python"] else ".".join(map(str, fields(context.version_of("python") or "")[:2])),
         }
         downloads = Downloads(pip=[PipNeed(["mpi4py"], for_target=True)])
-        return Step(wanted_from(args, "mpi4py", None, id="mpi4py", inputs=inputs), downloads=downloads)
+        step = Step(wanted_from(args, "mpi4py", None, id="mpi4py", inputs=inputs), downloads=downloads)
+        step.venv_receipts = ["mpi4py"] if context.uses_venv(args["python"]) else []
+        step.postponed = not (args["activate"] or step.venv_receipts)
+        return step
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         assert step.wanted

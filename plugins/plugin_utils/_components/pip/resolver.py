@@ -3,36 +3,47 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypedDict, cast
 
 from ....module_utils._base.errors import StackError
-from ....module_utils._base.files import sha256_data
 from ....module_utils._base.options import Args
 from ....module_utils._base.redact import redact_text
 from ....module_utils._base.versions import series
 from ....module_utils._components.pip import install
 from ....module_utils._facts.distributions import name_of
 from ....module_utils._facts.interpreters import Python
-from ....module_utils._state.pip_receipt import PipDetails, PipPackage
+from ....module_utils._runtime.call import Answer
+from ....module_utils._state import python_packages
+from ....module_utils._state.python_packages import PipPackage
 from ....module_utils._state.snapshot import ReceiptSummary
 from ....module_utils._state.wanted import Change, Wanted
+from ..._builds import sdist_wheels
 from ..._config.declaration import Declaration
+from ..._packages import peers
 from ..._planning import package_lists, pip_outcomes
 from ..._planning.context import Context
 from ..._planning.questions import Questions
-from ..._planning.resolver import Component, Needed, Request, Resolver
-from ..._planning.steps import PipNeed, Step
+from ..._planning.resolver import Component, Needed, Request, Resolver, supply
+from ..._planning.steps import Step
 from ..._planning.torch import planned, rules
-from ..python import installable, stack_python
-from . import resolving
+from ..._transport.host import Host, Reply
+from ..python import installable, require_python, stack_python
+from . import entries, limits, neighbours, resolving
 
 with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
     from packaging.requirements import InvalidRequirement, Requirement
 
 _UNPACKED_TO_PACKED = 2
 _PASTED_DASH = re.compile("(?:^|\\s)[\u2010-\u2015\u2212]\\S*")
+
+
+class _Planned(TypedDict, total=False):
+    is_resolved: bool
+    python: str
+    machine: str
 
 
 class PipPackages(Resolver):
@@ -48,28 +59,50 @@ class PipPackages(Resolver):
 
     def resolve(self, args: Args, context: Context) -> Step:
         python = context.facts["interpreters"].get(args["python"])
-        requirements = read_requirements(args["packages"], _marker_values(python, context))
         if args["python"] and not python:
             raise StackError("python-missing", f"{args['python']} is not a working Python 3.", "Correct python.")
-        receipt_id = _receipt_id(python, context)
+        version = (
+            python["version"] if python else context.version_of("python") or context.facts["pythons"][0]["version"]
+        )
+        need, markers = entries.need_of(args, version, context), _marker_values(python, context)
+        requirements = read_requirements(need.requirements, markers)
+        receipt_id = neighbours.receipt_id(python, context)
         receipt = context.state["receipts"].get(receipt_id)
         if args["state"] == "absent":
-            step = _remove(args, requirements, receipt)
+            step = _remove(args, requirements, None if context.loses_python(args["python"]) else receipt)
         else:
+            require_python(args, context)
             moved = not python and context.will_replace("python")
             kept = None if moved or _left_behind(receipt, python, context) else receipt
-            step = _install(args, receipt_id, requirements, kept)
-            step.postponed = not args["activate"] and _disturbs_users(step, python, context)
-            step.provides = {f"pip:{name}" for name in requirements}
+            limits.hold_to_lock(need, requirements, version, markers, context)
+            need.requirements = [str(requirement) for requirement in requirements.values()]
+            need.outdated = limits.ruled_out(need, kept, markers)
+            step = _install(args, receipt_id, requirements, kept, need.outdated)
+            step.provides, step.downloads.pip = {f"pip:{name}" for name in requirements}, [need]
             texts = {name: str(requirement) for name, requirement in requirements.items()}
-            earlier = _declared_earlier(receipt_id, requirements, context)
-            step.payload = install.Payload(requirements=texts, declared_earlier=earlier)
-            options = {name: args[name] for name in ("dependencies", "pre", "index_url", "extra_index_url")}
-            step.downloads.pip = [PipNeed(list(texts.values()), for_target=True, **options)]
-            outcome = pip_outcomes.of_host(context.facts).get(pip_outcomes.key(args))
-            step.download_bytes = outcome["download_bytes"] if outcome else 0
-            step.prefix_bytes = 0 if python else _UNPACKED_TO_PACKED * step.download_bytes
+            step.payload = install.Payload(requirements=texts, dependencies=need.dependencies, neighbours=[], forced=[])
+            step.add_payload(_Planned(python=version, machine=context.facts["arch"]))
+            neighbours.introduce(step, context)
+            _add_outcome(step, args, context)
+        if context.uses_venv(args["python"]):
+            step.venv_receipts = [receipt_id]
+        elif step.change and not args["activate"]:
+            context.warn("pip changes this Python in place, so it cannot be staged, and is left as it is.")
+            step.postponed, step.name, step.wanted, step.change = True, "pip", None, None
         return package_lists.prepare(step, receipt_id, context)
+
+    def run(self, host: Host, step: Step, phase: str | None = None) -> Reply:
+        reply = super().run(host, step, phase)
+        if step.downloads.pip and "packages" in reply:
+            [need], host_kind = step.downloads.pip, step.payload_as(_Planned)
+            asked = [*need.requirements, *(text for each in need.neighbours for text in each.requirements)]
+            peers.remember(
+                host.store.folder, host_kind["python"], host_kind["machine"], asked, python_packages.versions(reply)
+            )
+        return reply
+
+    def answer(self, host: Host, step: Step, request: Mapping[str, object]) -> Answer:
+        return supply(host, step, request, functools.partial(sdist_wheels.build, host, step))
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         args = step.args
@@ -88,19 +121,23 @@ class PipPackages(Resolver):
             yield from rules.of_host(torch.build, context)
 
     def pinned_version(self, args: Args, package: str) -> str:
-        pins = (re.search(r"==\s*([\d.]+)", each) for each in args["packages"] if name_of(each) == package)
+        pins = (re.search(r"==\s*([\d.]+)", each) for each in args["packages"] or () if name_of(each) == package)
         return next((pin[1] for pin in pins if pin), "")
 
     def loose_ends(self, step: Step) -> Iterable[str]:
-        return package_lists.loose_ends(step)
+        return () if step.payload_as(_Planned)["is_resolved"] else package_lists.loose_ends(step)
 
 
-def _disturbs_users(step: Step, python: Python | None, context: Context) -> bool:
-    """Whether it replaces a package, or would go into the Python that a staged one is to replace."""
-    if not (step.change and step.change.action == "install"):
-        return False
-    stack = None if python else context.step("python")
-    return bool(step.change.before or (stack and (stack.postponed or stack.waits_beside(context.state))))
+def _add_outcome(step: Step, args: Args, context: Context) -> None:
+    key, [need] = pip_outcomes.key(args), step.downloads.pip
+    outcome, approved = pip_outcomes.of_host(context.facts).get(key), context.declaration.approved_versions.get(key)
+    receipt = context.state["receipts"].get(step.wanted.id) if step.wanted else None
+    chosen = approved or (outcome["versions"] if outcome else {})
+    need.preferred = {**(python_packages.versions(receipt["details"]) if receipt else {}), **chosen}
+    need.is_fixed = bool(approved)
+    step.add_payload(_Planned(is_resolved=bool(chosen)))
+    step.download_bytes = outcome["download_bytes"] if outcome else 0
+    step.prefix_bytes = 0 if args["python"] else _UNPACKED_TO_PACKED * step.download_bytes
 
 
 def _unless_brought_earlier(problem: StackError, context: Context) -> Iterator[StackError]:
@@ -157,46 +194,37 @@ def _marker_values(python: Python | None, context: Context) -> dict[str, str]:
     return {**values, "python_version": series(version), "python_full_version": version} if version else values
 
 
-def _declared_earlier(receipt_id: str, own: Mapping[str, Requirement], context: Context) -> list[str]:
-    """The versions that earlier entries ask for, as constraints. Or pip would replace them as dependencies."""
-    steps = (step for step in context.steps if step.wanted and step.wanted.id == receipt_id)
-    earlier = {
-        name: text
-        for step in steps
-        for name, text in step.payload_as(install.Payload)["requirements"].items()
-        if name not in own
-    }
-    limited = (each for each in read_requirements(list(earlier.values())).values() if each.specifier)
-    return [f"{each.name}{each.specifier}" + (f"; {each.marker}" if each.marker else "") for each in limited]
-
-
-def _receipt_id(python: Python | None, context: Context) -> str:
-    """One receipt for each environment, by whichever name it is reached."""
-    if not python or python["executable"] == context.stack_python():
-        return "pip"
-    return f"pip-{sha256_data(python['site_packages'])[:8]}"
-
-
 def _left_behind(receipt: ReceiptSummary | None, python: Python | None, context: Context) -> bool:
     """Whether the receipt is about a Python that the stack no longer has."""
     return bool(receipt and not python and receipt["details"]["python"] != context.stack_python())
 
 
 def _recorded(receipt: ReceiptSummary | None) -> dict[str, PipPackage]:
-    return cast(PipDetails, receipt["details"])["packages"] if receipt else {}
+    return cast(python_packages.Details, receipt["details"])["packages"] if receipt else {}
 
 
 def _install(
-    args: Args, receipt_id: str, requirements: Mapping[str, Requirement], receipt: ReceiptSummary | None
+    args: Args,
+    receipt_id: str,
+    requirements: Mapping[str, Requirement],
+    receipt: ReceiptSummary | None,
+    outdated: Sequence[str],
 ) -> Step:
     missing = [name for name, requirement in requirements.items() if not (receipt and _has(receipt, name, requirement))]
     inputs = {name: redact_text(str(each)) if name in missing else None for name, each in requirements.items()}
     step = Step(Wanted(receipt_id, "pip", None, inputs, in_store=False, activate=args["activate"]))
     known = _recorded(receipt)
     if missing:
-        versions = {name: known[name]["version"] for name in missing if name in known}
-        before = ", ".join(f"{name}=={version}" for name, version in versions.items() if version)
+        before = ", ".join(
+            f"{name}=={known[name]['version']}" for name in missing if known.get(name, {}).get("version")
+        )
         step.change = Change("pip", "install", before or None, ", ".join(filter(None, inputs.values())))
+    elif receipt and outdated:
+        versions = python_packages.versions(receipt["details"])
+        before = ", ".join(f"{name}=={versions[name]}" for name in outdated if name in versions)
+        step.change = Change(
+            "pip", "install", before or None, ", ".join(outdated), "not as its lock, hashes or constraints say"
+        )
     elif receipt and receipt["drift"]:
         step.change = Change("pip", "repair", receipt["version"], receipt["version"], receipt["drift"][0])
     return step
@@ -223,7 +251,7 @@ def _remove(args: Args, requirements: Mapping[str, Requirement], receipt: Receip
         message = f"gpufleet did not install {', '.join(foreign)}."
         raise StackError("not-ours", message, "Set force: true to remove it all the same.")
     change = Change("pip", "remove", ", ".join(names), None) if names else None
-    payload = install.Payload(requirements={name: name for name in names}, declared_earlier=[])
+    payload = install.Payload(requirements={name: name for name in names}, dependencies=False, neighbours=[], forced=[])
     return Step(None, payload, predicted={"path": None, "version": None}, name="pip", change=change)
 
 
@@ -232,6 +260,11 @@ def needs(value: Iterable[Any]) -> list[Request]:
     groups: list[Args] = []
     plain: list[Any] | None = None
     for entry in value:
+        if isinstance(entry, str) and re.fullmatch(r"(-r\s*)?\S*\.(txt|toml)", entry.strip()) and "@" not in entry:
+            name = re.sub(r"^-r\s*", "", entry.strip())
+            raise StackError(
+                "bad-value", f"gpufleet_pip has {entry}, which looks like a file.", f"Write {{requirements: {name}}}."
+            )
         if isinstance(entry, Mapping):
             groups.append(dict(entry))
             plain = None
@@ -247,7 +280,7 @@ _ROLE = r"""
 short_description: Install the declared pip packages
 variable:
   - Requirements for the stack's Python. Neighbouring ones are resolved together.
-  - An entry that is a mapping takes the options of M(gpufleet.stack.pip_packages).
+  - An entry that is a mapping takes the options of M(gpufleet.stack.pip_packages), such as C(requirements) for a file.
 example: |
   gpufleet_pip: [numpy<2, {name: my-package, pre: true}]
 """

@@ -18,7 +18,7 @@ from ....module_utils._base.process import Completed, query
 from ....module_utils._operations import upgrade
 from ....module_utils._operations.verify import OPTIONS as VERIFY_OPTIONS
 from ....module_utils._runtime.call import Call
-from ....module_utils._state.wanted import ChangeDict, Wanted
+from ....module_utils._state.wanted import ChangeDict
 from ..._components.driver.resolver import GpuDriver
 from ..._config.inputs import Problems, plain
 from ..._planning.planner import Plan
@@ -135,7 +135,7 @@ class Rollout:
         if waiting:
             message = f"A process took a GPU after the drain, so {', '.join(waiting)} could not be switched."
             raise StackError("gpu-busy", message, "Keep new work away from the host, and run again.")
-        if self._passes_checks([step.wanted for step in plan.steps if step.wanted]):
+        if self._passes_checks(plan.steps):
             self.progress.stage = "switched"
 
     def roll_back(self) -> None:
@@ -184,7 +184,7 @@ class Rollout:
             raise applied.error
         return applied
 
-    def _passes_checks(self, declared: Sequence[Wanted]) -> bool:
+    def _passes_checks(self, declared: Sequence[Step]) -> bool:
         action = self._action
         args = action.read(VERIFY_OPTIONS, {"deep": action.declaration.settings["verify_deep"]})
         reply = verify_stack(action, args, declared, declared_only=False)

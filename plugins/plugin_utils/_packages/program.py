@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import re
+import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ....module_utils._base.errors import StackError
-from ....module_utils._base.files import locked, remove
-from ....module_utils._base.process import query
-from ....module_utils._net.pip_settings import RUN_PIP
+from ...module_utils._base.errors import StackError
+from ...module_utils._base.files import locked, remove
+from ...module_utils._base.process import query
+from ...module_utils._base.redact import redact_text
+from ...module_utils._net.pip_settings import RUN_PIP
 
 _REQUIREMENTS = ("uv>=0.8", "tomli; python_version < '3.11'")
 
@@ -28,6 +31,28 @@ def find(store: Path, env: Mapping[str, str]) -> str:
             _fetch(folder, env)
     sys.path.append(str(folder))  # For tomli.
     return str(folder / "bin" / "uv")
+
+
+def read_with(uv: str, arguments: Sequence[str], file: Path, builds: bool = False) -> str:
+    """Has uv read a file, with no network and without running anything of a package's. Returns what it says.
+
+    `builds` lets a dry run choose what would have to be built.
+    """
+    env = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
+    options = ["--offline", "--no-config", "--no-cache", "--color=never", f"--python={sys.executable}"]
+    options += [] if builds else ["--no-build"]
+    done = subprocess.run(
+        [uv, *arguments, *options], env=env, cwd=file.parent, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        reason = redact_text(
+            " ".join(re.sub(r"[^\x00-\x7f]|^(warning:|Using ).*|\berror: ", " ", done.stderr, flags=re.M).split())
+        )
+        remedy = (
+            "Correct it. Save it as UTF-8 or UTF-16, and give an address or a folder its package's name: NAME @ URL."
+        )
+        raise StackError("bad-value", f"{file} cannot be read: {reason[:500]}", remedy)
+    return done.stderr
 
 
 def _fetch(folder: Path, env: Mapping[str, str]) -> None:

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 
-from ....module_utils._net import http
-from ....module_utils._net.index import with_credentials
-from ....module_utils._net.pip_settings import local_path
+from ...module_utils._net import http
+from ...module_utils._net.pip_settings import local_path
 from .uv import Chosen
 
 _PARALLEL_REQUESTS = 8
 
 
-def total(files: Iterable[Chosen], indexes: Sequence[str], env: Mapping[str, str]) -> int:
+def total(files: Iterable[Chosen], env: Mapping[str, str]) -> int:
     """A file whose size cannot be found out counts as nothing."""
 
     def size(file: Chosen) -> int:
-        path = local_path(file.url)
+        path = local_path(file["url"])
         try:
-            if file.size or path:
-                return file.size or os.path.getsize(path or "")
-            with http.request("HEAD", with_credentials(file.url, indexes, env), {}, env) as response:
+            if file["size"] or path:
+                return file["size"] or os.path.getsize(path or "")
+            with http.request("HEAD", file["url"], {}, env) as response:
                 return int(response.headers["Content-Length"] or 0)
         except (OSError, ValueError, HTTPException):
             return 0

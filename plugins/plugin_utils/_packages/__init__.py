@@ -1,0 +1,1 @@
+"""Chooses Python packages with uv, and hands their files to hosts."""

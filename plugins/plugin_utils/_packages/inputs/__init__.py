@@ -1,0 +1,1 @@
+"""The files in which people list Python packages."""

@@ -1,0 +1,76 @@
+"""A requirements.txt. uv reads the requirements, and does not tell the options and hashes beside them."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ....module_utils._base.errors import StackError
+from ....module_utils._base.redact import redact_text
+from ....module_utils._facts.distributions import name_of
+from .. import needs, program, toml
+from ..needs import PipNeed
+
+_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
+_SHORT = {"-r": "--requirement", "-c": "--constraint", "-i": "--index-url", "-f": "--find-links", "-e": "--editable"}
+_PIPS_SETTINGS = ("--no-index", "--trusted-host", "--only-binary", "--no-binary")
+_PROJECT = '[project]\nname = "gpufleet-entry"\nversion = "0"\nrequires-python = ">=3"\n'
+
+
+def read(path: Path, uv: str) -> PipNeed:
+    need = PipNeed([])
+    for file, line in _lines(path, ()):
+        option = _OPTION.fullmatch(line)
+        if option:
+            _add_option(need, _SHORT.get(option[1], option[1]), option[2].strip("'\""), file, uv)
+        elif hashes := re.findall(r"--hash[= ]sha256:(\w+)", line):
+            need.hashes.setdefault(name_of(line), []).extend(hashes)
+            need.closed_by = path.name
+    need.requirements = _requirements(path, uv)
+    return need
+
+
+def _requirements(path: Path, uv: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "pyproject.toml").write_text(_PROJECT)
+        program.read_with(uv, ["add", f"--project={folder}", "--frozen", "--raw", f"--requirements={path}"], path)
+        return [
+            os.path.expandvars(each)
+            for each in toml.read(Path(folder, "pyproject.toml"))["project"].get("dependencies", ())
+        ]
+
+
+def _add_option(need: PipNeed, name: str, value: str, file: Path, uv: str) -> None:
+    if name == "--editable":
+        remedy = "Declare it in gpufleet_wheels with editable: true, or install it by hand: it is carried over."
+        raise StackError(
+            "bad-value", f"{file} has the editable {redact_text(value)}, which gpufleet_pip does not install.", remedy
+        )
+    if name == "--constraint":
+        need.constraints += needs.as_constraints(_requirements(file.parent / value, uv))
+    elif name == "--index-url":
+        need.index_url = value
+    elif name == "--extra-index-url":
+        need.extra_index_url = [*need.extra_index_url, value]
+    elif name == "--find-links":
+        need.links.append(value if "://" in value else str(file.parent / os.path.expanduser(value)))
+    elif name == "--pre":
+        need.pre = True
+    elif name in _PIPS_SETTINGS:
+        variable = "PIP_" + name[2:].upper().replace("-", "_")
+        need.variables[variable] = ("," if "binary" in name else " ").join(
+            filter(None, [need.variables.get(variable), value or "1"])
+        )
+
+
+def _lines(path: Path, including: Sequence[Path]) -> Iterator[tuple[Path, str]]:
+    """With those of the files that it includes. uv says what is wrong with one that is missing or garbled."""
+    content = path.read_bytes() if path.is_file() and path.resolve() not in including else b""
+    text = re.sub(r"\\\r?\n", "", content.decode(json.detect_encoding(content), "replace"))
+    for line in (os.path.expandvars(re.sub(r"(^|\s)#.*", "", each)).strip() for each in text.splitlines()):
+        included = re.fullmatch(r"(?:-r|--requirement)[\s=]*['\"]?(.*?)['\"]?", line)
+        yield from _lines(path.parent / included[1], [*including, path.resolve()]) if included else [(path, line)]
