@@ -7,6 +7,7 @@ import pytest
 from support import tiers
 from support.hosts import Host
 from support.playbooks import Controller
+from support.python_site import PythonSite
 
 
 @pytest.hookimpl(wrapper=True)
@@ -60,3 +61,8 @@ def local_host(tmp_path):
 @pytest.fixture
 def prefix(local_host):
     return local_host["gpufleet_prefix"]
+
+
+@pytest.fixture
+def site(controller, local_host, file_server, tmp_path):
+    return PythonSite(controller, local_host, file_server, tmp_path)

@@ -97,5 +97,15 @@ def test_a_component_that_pip_would_pass_over_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     params = {"prefix": str(tmp_path), "work_dir": str(tmp_path), "components": ["cublas", "cu_fft"]}
     session = Session("test", params, {"payload": {"pip": ["cuda-toolkit[crt,cublas,cu_fft]==13.0.1"]}})
+    offer = {
+        "files": [],
+        "left": None,
+        "constraints": [],
+        "hashes": {},
+        "is_hashed": False,
+        "variables": {},
+        "network": {},
+    }
+    session.ask_controller = lambda request: {"payload": offer}
     with pytest.raises(StackError, match=r"have no cu_fft\."):
         toolkit._from_pip(session, Receipt("cuda-13.0.1", "cuda", "13.0.1", str(tmp_path / "cuda")))

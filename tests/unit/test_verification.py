@@ -20,6 +20,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._state.wanted impor
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution import results
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._execution.verification import verify_stack
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.steps import Step
 
 READS = HostComponent("own", lambda session, receipt: [passed("read", Path(receipt.path, "file").read_text())])
 
@@ -37,7 +38,7 @@ def verified(params, component, versions):
     host = SimpleNamespace(work=lambda module, args, call: verify.run(Session(module, args, call)))
     action = SimpleNamespace(host=host, failure=lambda errors: results.failure(errors, Catalog(), None))
     with mock.patch.dict(registry.COMPONENTS, {component.name: component}):
-        declared = [Wanted(f"{name}-{version}", name, version) for name, version in versions.items()]
+        declared = [Step(Wanted(f"{name}-{version}", name, version)) for name, version in versions.items()]
         return verify_stack(action, params, declared, declared_only=True)
 
 

@@ -44,8 +44,9 @@ def create(session: Session, folder: Path, packages: Sequence[str], channels: Se
         return
     for sources in channel_choices(channels, session.params.get("mirrors")):
         remove(folder)
-        arguments = [f"--channel={each}" for each in _without_passwords(session, sources, env)]
-        done = session.run([*command, *arguments, *specs(packages)], doing, env=env, check=False)
+        with session.scratch() as private:
+            arguments = [f"--channel={each}" for each in _without_passwords(sources, private / "channels.yml", env)]
+            done = session.run([*command, *arguments, *specs(packages)], doing, env=env, check=False)
         if not done.status:
             history = folder / "conda-meta" / "history"  # It has the command, and every user can read it.
             write_text(history, redact_text(read_text(history) or "", session.secrets))
@@ -56,13 +57,13 @@ def create(session: Session, folder: Path, packages: Sequence[str], channels: Se
     raise _error(session, folder, doing, done)
 
 
-def _without_passwords(session: Session, channels: Sequence[str], env: dict[str, str]) -> list[str]:
+def _without_passwords(channels: Sequence[str], file: Path, env: dict[str, str]) -> list[str]:
     """Anyone can read a command line, so a channel with a password goes by a name that a private file explains."""
     names = {each: f"gpufleet-{number}" for number, each in enumerate(channels) if redact_text(each) != each}
     if names:
         settings = {"custom_multichannels": {name: [channel] for channel, name in names.items()}}
-        write_text(session.temporary / "channels.yml", json.dumps(settings), 0o600, durable=False)
-        env["CONDARC"] = str(session.temporary / "channels.yml")
+        write_text(file, json.dumps(settings), 0o600, durable=False)
+        env["CONDARC"] = str(file)
     return [names.get(each, each) for each in channels]
 
 
