@@ -9,6 +9,11 @@
       gpufleet.stack.stack_plan:
       register: _gpufleet_plan
 
+    # Skipping a task takes a worker process for each host, and `meta` takes none.
+    - name: Leave out the hosts that have no work
+      ansible.builtin.meta: end_host
+      when: not (_gpufleet_plan.roles | default([]) or _gpufleet_verifies_later | default(false))
+
     - name: Ensure that hosts which share a prefix declare one stack
       gpufleet.stack.stack_sharing:
         facts: "{{ _gpufleet_plan.facts }}"

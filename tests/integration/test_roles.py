@@ -67,11 +67,13 @@ def test_site_runs_only_the_roles_with_work_and_tells_where_everything_is(run_pl
 
     converged = run_plays(SITE, play(SHOW_FACT), variables=stack, count_modules=True)
     assert (facts(converged), converged.module_calls()) == ([fact], ["gpu_facts"])
+    assert converged.stats["host"].skipped == 0
 
     changed = run_plays(SITE, play(SHOW_FACT), variables=stack | nccl(NEW))
     assert applied(changed) == ["nccl", "wheel:tiny"]  # The wheel may link against it.
     assert [task.task for task in changed.results() if task.status == "skipped"] == [
-        "Leave the compiling to the builders"
+        "Leave out the hosts that have no work",
+        "Leave the compiling to the builders",
     ]
     newer = {"version": NEW, "path": f"{prefix}/nccl-{NEW}"}
     assert facts(changed) == [{**fact, "components": {**fact["components"], "nccl": newer}}]
