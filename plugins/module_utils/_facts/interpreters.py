@@ -14,9 +14,12 @@ from .._base.process import query
 from .._base.versions import satisfies, series
 
 _CONDA_HOMES = ("~/miniconda3", "~/miniforge3", "~/anaconda3", "~/micromamba", "~/.conda", "/opt/conda")
-# Without json and glob, which would double its time: the probe runs it on every host.
+# The probe runs it on every host, and importing json, glob or importlib.util would double its time.
+# So would asking setuptools' finder for pip, which is therefore asked last.
 _DESCRIBE = """
-import importlib.util as util, os, sys, sysconfig
+import os, sys, sysconfig
+def find(name, finders):
+    return next(filter(None, (each.find_spec(name, None) for each in finders if hasattr(each, "find_spec"))), None)
 conda = os.path.join(sys.prefix, "conda-meta")
 paths, isolated = sysconfig.get_paths(), sys.prefix != sys.base_prefix
 print(ascii({
@@ -31,10 +34,10 @@ print(ascii({
     "headers": os.path.exists(os.path.join(paths["include"], "Python.h")),
     "conda": os.path.isdir(os.path.join(sys.base_prefix, "conda-meta")),
     "conda_mpi": [name[:-5] for name in os.listdir(conda) if "mpi" in name] if os.access(conda, os.R_OK) else [],
-    "torch": next(iter(getattr(util.find_spec("torch"), "submodule_search_locations", None) or ()), None),
+    "torch": next(iter(getattr(find("torch", sys.meta_path), "submodule_search_locations", None) or ()), None),
     "venv": isolated,
-    "pip": util.find_spec("pip") is not None,
-    "ensurepip": util.find_spec("ensurepip") is not None,
+    "pip": find("pip", reversed(sys.meta_path)) is not None,
+    "ensurepip": find("ensurepip", sys.meta_path) is not None,
     "externally_managed": not isolated and os.path.exists(os.path.join(paths["stdlib"], "EXTERNALLY-MANAGED")),
 }))
 """
