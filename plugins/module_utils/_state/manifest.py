@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 from typing import Any, Collection, Iterable, Iterator, List
@@ -51,25 +52,38 @@ def drift(root: str, entries: Iterable[Entry], deep: bool = False) -> list[str]:
     """One line for each file that is missing or altered. Without `deep`, only files with a new time are hashed."""
     found = []
     base = root.rstrip("/") + "/"
-    for entry in entries:
-        path = entry[0] if entry[0].startswith("/") else base + entry[0]
-        try:
-            if not _intact(path, entry, deep):
-                found.append(f"altered: {path}")
-        except (FileNotFoundError, NotADirectoryError):
-            found.append(f"missing: {path}")
-        except OSError:
-            found.append(f"unreadable: {path}")
+    # From an open folder, the kernel does not walk down to `root` for each file, which takes a third of the time.
+    with _opened(base) as folder:
+        for entry in entries:
+            name = entry[0]
+            try:
+                status = os.lstat(os.path.join(base, name) if folder is None else name, dir_fd=folder)
+                fault = None if _intact(base, entry, status, deep) else "altered"
+            except (FileNotFoundError, NotADirectoryError):
+                fault = "missing"
+            except OSError:
+                fault = "unreadable"
+            if fault:
+                found.append(f"{fault}: {os.path.join(base, name)}")
     return found
 
 
-def _intact(path: str, entry: Entry, deep: bool) -> bool:
-    status = os.lstat(path)
+@contextlib.contextmanager
+def _opened(folder: str) -> Iterator[int | None]:
+    with contextlib.ExitStack() as stack:
+        descriptor = None
+        with contextlib.suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+        yield descriptor
+
+
+def _intact(base: str, entry: Entry, status: os.stat_result, deep: bool) -> bool:
     if len(entry) == 2:
-        return bool(read_link(path) == entry[1])
-    _unused, size, mtime, mode, digest = entry
+        return bool(read_link(os.path.join(base, entry[0])) == entry[1])
+    name, size, mtime, mode, digest = entry
     if status.st_size != size or status.st_mode != stat.S_IFREG | mode:
         return False
     # Container images and tar keep whole seconds.
     same_time = status.st_mtime_ns == mtime or status.st_mtime_ns == mtime - mtime % _SECOND
-    return (same_time and not deep) or bool(sha256_file(path) == digest)
+    return (same_time and not deep) or bool(sha256_file(os.path.join(base, name)) == digest)
