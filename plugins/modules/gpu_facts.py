@@ -94,6 +94,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base import options
 from ..module_utils._base.errors import StackError, from_os_error
+from ..module_utils._facts import quick_start  # noqa: F401  # pylint: disable=unused-import
 from ..module_utils._operations import probe
 
 
