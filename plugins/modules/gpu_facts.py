@@ -88,26 +88,72 @@ ansible_facts:
           type: dict
 """
 
+import os
+import sys
+
+# This is what Ansible calls a JSONARGS module: it fills in this text, and sends the file as it is. Its usual wrapper
+# would unpack and compile `AnsibleModule` on every call, which takes longer than the probe itself.
+_ARGUMENTS = r"""<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"""
+_IS_SENT = _ARGUMENTS.startswith("{")
+
+# Python looks first in the current folder or the script's, where another user may have put a json.py.
+if _IS_SENT and not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+    del sys.path[0]
+
+import contextlib
+import gc
 import json
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base import options
-from ..module_utils._base.errors import StackError, from_os_error
-from ..module_utils._facts import quick_start  # noqa: F401  # pylint: disable=unused-import
-from ..module_utils._operations import probe
+import locale
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 
 
-def main() -> None:
-    module = AnsibleModule(argument_spec={**probe.OPTIONS, **options.CALL}, supports_check_mode=True)
-    call = json.loads(module.params["_call"] or "{}")
+class _Importer:
+    """Imports the files of `module_utils` that the action has sent along."""
+
+    def __init__(self, sources: dict[str, str]) -> None:
+        self._sources = sources
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        stem = name.replace(".", "/")
+        file = next((each for each in (f"{stem}/__init__.py", f"{stem}.py") if each in self._sources), None)
+        if not file:
+            return None
+        return ModuleSpec(name, self, origin=file, is_package=file != f"{stem}.py")  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__
+        file = str(module.__spec__.origin)
+        exec(compile(self._sources[file], file, "exec", dont_inherit=True), vars(module))
+
+
+def _settle() -> None:
+    """As `AnsibleModule` does: after `become`, the folder may be closed, and SSH may bring a locale that is missing."""
+    for folder in (".", os.environ.get("HOME", "/"), "/"):
+        with contextlib.suppress(OSError):
+            os.chdir(folder)
+            if os.access(os.getcwd(), os.R_OK):
+                break
     try:
-        module.exit_json(facts=probe.probe(module.params, call.get("questions", {})))
-    except StackError as error:
-        module.exit_json(error=error.to_dict())
-    except OSError as error:
-        module.exit_json(error=from_os_error(error).to_dict())
+        locale.setlocale(locale.LC_ALL, "")
+    except locale.Error:
+        os.environ.update(LANG="C", LC_ALL="C", LC_MESSAGES="C")
 
 
-if __name__ == "__main__":
-    main()
+def _run() -> None:
+    gc.disable()  # The probe is short, and makes no cycles worth collecting.
+    _settle()
+    arguments = json.loads(_ARGUMENTS)
+    call = json.loads(arguments["_call"])
+    sys.meta_path.insert(0, _Importer(call["sources"]))
+    reply = import_module("module_utils._operations.probe").answer(arguments, call["questions"])
+    sys.stdout.write(f"\n{json.dumps(reply)}\n")
+    gc.freeze()  # Python would collect once more as it exits.
+
+
+if _IS_SENT:
+    _run()

@@ -7,6 +7,8 @@ import pytest
 import yaml
 from ansible.module_utils import basic
 
+from ansible_collections.gpufleet.stack.plugins.module_utils._base.options import CALL
+
 PACKAGE = "ansible_collections.gpufleet.stack.plugins"
 MODULES = sorted(path.stem for path in (Path(__file__).parents[2] / "plugins/modules").glob("[!_]*.py"))
 
@@ -30,6 +32,8 @@ def real_options(name, module, monkeypatch):
         raise Declared(argument_spec)
 
     action = importlib.import_module(f"{PACKAGE}.action.{name}")
+    if name == "gpu_facts":  # It runs without AnsibleModule.
+        return action.OPTIONS | CALL
     if not hasattr(module, "main"):
         return getattr(action, "OPTIONS", {})
     monkeypatch.setattr(basic.AnsibleModule, "__init__", declare)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Mapping, TypedDict
 
 from .._base import options, trust
-from .._base.errors import Problem, StackError
+from .._base.errors import Problem, StackError, from_os_error
 from .._base.options import Args
 from .._base.prefix import Prefix, host_path, work_dir
 from .._base.process import query
@@ -104,6 +104,16 @@ class Facts(TypedDict):
     stack_python: PythonFacts | None
     commands: dict[str, CommandOutput]
     problems: list[Problem]
+
+
+def answer(arguments: Args, questions: Mapping[str, Any]) -> Mapping[str, object]:
+    """The module's result. Its action has checked the arguments, and left out those that are null."""
+    try:
+        return {"facts": probe({name: arguments.get(name) for name in OPTIONS}, questions)}
+    except StackError as error:
+        return {"error": error.to_dict()}
+    except OSError as error:
+        return {"error": from_os_error(error).to_dict()}
 
 
 def probe(params: Args, questions: Mapping[str, Any]) -> Facts:

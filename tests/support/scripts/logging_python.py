@@ -14,6 +14,7 @@ if len(sys.argv) == 1:
     os.lseek(replay, 0, os.SEEK_SET)
     os.dup2(replay, 0)
     module = re.search(rb"(?:mod_name|module_fqn)=['\"][\w.]+\.(\w+)['\"]", program)
+    module = module or re.search(rb'"_ansible_module_name": "[\w.]+\.(\w+)"', program)
 else:
     module = re.search(rb"AnsiballZ_(\w+)\.py$", os.fsencode(sys.argv[1]))
 
