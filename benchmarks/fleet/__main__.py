@@ -11,16 +11,19 @@ from orphans import adopt_orphans
 
 from support.cache import cache_root
 
-from . import converged, first_install
+from . import converged, environment, first_install
 
 ROWS = {
     "converged": converged.against_ping_and_baseline,
+    "converged_torch": converged.with_torch_against_ping,
     "scale": converged.from_16_to_160_hosts,
     "probe": converged.probe_of_20000_files,
     "rollback": converged.rollback,
     "archive": first_install.large_archive,
     "memory": first_install.peak_memory,
     "build": first_install.eight_hosts_with_a_wheel,
+    "environment": environment.against_uv_and_pip,
+    "served": environment.served_to_eight_hosts,
 }
 
 

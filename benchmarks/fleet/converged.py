@@ -16,14 +16,22 @@ from support.servers import FileServer
 from . import archives
 from .measure import judge, side_by_side
 from .rig import BASELINE, cuda_and_wheel, libraries_and_mpi, rig
+from .torch_index import PYTHON_OF_HOSTS, TorchIndex
+
+_FOR_THE_WHEEL_AND_MPI = ("scikit-build-core", "cmake", "ninja", "mpi4py")
 
 
 @contextlib.contextmanager
-def converged_image(folder: Path, baseline_too: bool = False) -> Iterator[tuple[dict[str, Any], Path]]:
+def converged_image(
+    folder: Path, baseline_too: bool = False, index: TorchIndex | None = None
+) -> Iterator[tuple[dict[str, Any], Path]]:
     """The whole stack, installed on one host, from whose image the fleet then starts."""
     with FileServer(folder) as server:
         stack = cuda_and_wheel(server, "gpu_saxpy", REPOSITORY / "examples/gpu_saxpy") | libraries_and_mpi(server)
+        stack |= index.stack() if index else {}
         with rig(folder, 1, stack) as first:
+            if index:
+                first.forget_package_settings()
             if baseline_too:
                 first.playbook(BASELINE)
             first.playbook("site.yml")
@@ -36,8 +44,20 @@ def against_ping_and_baseline(folder: Path) -> None:
         ours = {"ping": fleet.module, "gpufleet": lambda: fleet.playbook("site.yml", unchanged=True)}
         seconds = side_by_side(ours, rounds=3)
         seconds |= side_by_side({"baseline": lambda: fleet.playbook(BASELINE, unchanged=True)}, rounds=1)
-    judge("gpufleet / ping", seconds["gpufleet"] / seconds["ping"], at_most=2)
+    judge("gpufleet / ping", seconds["gpufleet"] / seconds["ping"], at_most=1.3)
     judge("baseline / gpufleet", seconds["baseline"] / seconds["gpufleet"], at_least=5)
+
+
+def with_torch_against_ping(folder: Path) -> None:
+    with (
+        TorchIndex(folder, PYTHON_OF_HOSTS, also=_FOR_THE_WHEEL_AND_MPI) as index,
+        converged_image(folder, index=index) as (stack, image),
+        rig(folder, 32, stack, image) as fleet,
+    ):
+        fleet.forget_package_settings()
+        ours = {"ping": fleet.module, "gpufleet": lambda: fleet.playbook("site.yml", unchanged=True)}
+        seconds = side_by_side(ours, rounds=3)
+    judge("gpufleet / ping", seconds["gpufleet"] / seconds["ping"], at_most=1.5)
 
 
 def from_16_to_160_hosts(folder: Path) -> None:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from support import command_line
 from support.playbooks import PROGRAMS, REPOSITORY, Controller
 
 
@@ -48,6 +49,32 @@ def ansible(
     if process.returncode or (unchanged and re.search(r"changed=[1-9]", output)):
         raise SystemExit(f"{output[-6000:]}\nThat run failed, or changed a host that was converged.")
     return peak
+
+
+def gpufleet(controller: Controller, command: str, inventory: Path) -> None:
+    done = subprocess.run(
+        [PROGRAMS / "gpufleet", command, "-i", inventory],
+        cwd=controller.folder,
+        env=command_line.environment(controller),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        raise SystemExit(f"{(done.stdout + done.stderr)[-6000:]}\nThat run failed.")
+
+
+def without_package_settings(environment: Mapping[str, str], home: Path) -> dict[str, str]:
+    """For pip and uv to know no index, link, constraint or cache of this machine."""
+    kept = {name: value for name, value in environment.items() if not name.startswith(("PIP_", "UV_", "XDG_"))}
+    return kept | {
+        "HOME": str(home),
+        "XDG_CONFIG_DIRS": str(home / ".config"),
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "UV_NO_CONFIG": "1",
+    }
 
 
 def side_by_side(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:

@@ -32,6 +32,17 @@ class Rig:
     def playbook(self, *arguments: object, unchanged: bool = False) -> float:
         return measure.ansible(self._controller, "ansible-playbook", self._inventory, *arguments, unchanged=unchanged)
 
+    def gpufleet(self, command: str) -> None:
+        measure.gpufleet(self._controller, command, self._inventory)
+
+    def forget_package_settings(self) -> None:
+        """From here on, packages come only from the index that the stack declares."""
+        home = self._controller.folder / "home"
+        home.mkdir()
+        self._controller.environment = measure.without_package_settings(self._controller.environment, home)
+        for host in self.hosts:
+            host.write("/etc/pip.conf", "[global]\ndisable-pip-version-check = true\n")
+
     def end_sshd(self) -> None:
         """What still runs when a host stops is reaped by the kernel, and its memory goes uncounted."""
         self._controller.close()
