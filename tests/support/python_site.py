@@ -1,6 +1,7 @@
 """An index of tiny wheels, and local hosts that install from it by the real command."""
 
 import hashlib
+import json
 import zipfile
 from pathlib import Path
 
@@ -73,6 +74,8 @@ class PythonSite:
         hosts = document(self.controller, command, "-i", self.inventory(pip, **variables), *flags, status=status)[
             "hosts"
         ]
+        declared = json.dumps(pip, default=str)
+        assert "PIP_NO_BINARY" in declared or "git+" in declared or "are not checked" not in str(hosts)
         return hosts[min(hosts)]
 
     def prefix(self, host: str = "a") -> Path:

@@ -69,7 +69,7 @@ def constraints(prefix: Prefix) -> list[str]:
 def damaged(receipt: Receipt) -> list[str]:
     """Those that are gone, or have a missing or altered file. One that a user upgraded is not damaged."""
     present = distributions.installed(receipt.path)
-    drifted = {entry[0] for entry in receipt.files if manifest.drift(receipt.path, [entry])}
+    drifted = {line.partition(": ")[2][len(receipt.path) + 1 :] for line in manifest.drift(receipt.path, receipt.files)}
 
     def is_damaged(name: str, version: str) -> bool:
         if name not in present:

@@ -71,5 +71,6 @@ def _foreign_entries(prefix: Prefix) -> dict[str, str]:
     return {
         entry.name: "link" if entry.is_symlink() else "files"
         for entry in entries
+        if entry.name.isprintable()  # Ansible refuses a result that is not UTF-8, and no name of ours is like that.
         if not (prefix.linked_folder(entry.name) or prefix.active_version(entry.name))
     }

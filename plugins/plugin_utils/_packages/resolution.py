@@ -21,7 +21,7 @@ from ...module_utils._tools import vendor_builds
 from .._transport.store import Store
 from . import program, tasks, uv
 from .needs import PipNeed
-from .sdists import Sdists
+from .release_files import ReleaseFiles
 from .uv import Chosen
 
 # With these, only pip knows what it would install.
@@ -48,6 +48,10 @@ class Resolving:
     run_folder: Path
     """Where the hosts of one run leave their results."""
 
+    @property
+    def _run(self) -> Store:
+        return Store(str(self.run_folder), None, self.store.progress)
+
     def environment(self, settings: Mapping[str, str]) -> dict[str, str]:
         return self.store.environment(self.args, index.environment(os.environ, network_settings(settings)))
 
@@ -55,7 +59,7 @@ class Resolving:
         """`lacking` are packages that will be installed by then, from where the controller cannot tell."""
         translation = tasks.translate(need, survey, self.args.get("mirrors"))
         translation.task.overrides += [
-            uv.never(name) for name in lacking if name not in map(name_of, need.requirements)
+            tasks.never(name) for name in lacking if name not in map(name_of, need.requirements)
         ]
         direct = {name_of(text) for text in need.requirements}
         protected = {} if self.args.get("force") else survey["vendors"]
@@ -84,7 +88,7 @@ class Resolving:
 
         task = {**asdict(translation.task), "left_out": translation.left_out, "unseen": sorted(translation.unseen)}
         subject = [task, survey["settings"], survey["abi"], protected, need.closed_by, self.args.get("proxy")]
-        return Store(str(self.run_folder), None, self.store.progress).once_a_run(subject, work)
+        return self._run.once_a_run(subject, work)
 
     def _fill(self, resolution: Resolution, translation: tasks.Translation, survey: Survey, need: PipNeed) -> None:
         task, unseen, env = translation.task, translation.unseen, self.environment(survey["settings"])
@@ -96,9 +100,11 @@ class Resolving:
             executable = program.find(self.store.folder, env)
         except (StackError, OSError) as error:
             raise uv.Unchecked(error) from None
+        logins = [*task.indexes, *task.links, *task.files, *need.extra_index_url]
+        files = ReleaseFiles(self.store, self.args, env, task, logins, self._run)
         try:
             with tempfile.TemporaryDirectory(dir=self.run_folder) as folder:
-                chosen, unbuilt = uv.resolve(task, executable, Sdists(self.store, self.args, env), Path(folder))
+                chosen, unbuilt = uv.resolve(task, executable, files, Path(folder))
         except StackError as error:
             if unseen or translation.left_out:  # What the controller lacks may be just what is missing.
                 lacking = ", ".join([*unseen, *translation.left_out])
@@ -111,15 +117,6 @@ class Resolving:
             if names & new.keys():
                 raise uv.Unchecked(f"only the host has {place}, which offers {', '.join(sorted(names & new.keys()))}.")
         _require_listed(new, need)
-        logins = [
-            *task.indexes,
-            *task.links,
-            *task.files,
-            *need.extra_index_url,
-            *re.findall(r"https?://\S+", " ".join(task.requirements)),
-        ]
-        for each in new.values():
-            each["url"] = index.with_credentials(each["url"], logins, env)
         resolution["packages"], resolution["left"] = chosen, [*translation.left_out, *unbuilt]
         if resolution["left"]:
             resolution["unchecked"] = (

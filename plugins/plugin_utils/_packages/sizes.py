@@ -1,4 +1,4 @@
-"""How much there is to download, where an index's pages do not say."""
+"""How much there is to download."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ def total(files: Iterable[Chosen], env: Mapping[str, str]) -> int:
     def size(file: Chosen) -> int:
         path = local_path(file["url"])
         try:
-            if file["size"] or path:
-                return file["size"] or os.path.getsize(path or "")
+            if path:
+                return os.path.getsize(path)
             with http.request("HEAD", file["url"], {}, env) as response:
                 return int(response.headers["Content-Length"] or 0)
         except (OSError, ValueError, HTTPException):

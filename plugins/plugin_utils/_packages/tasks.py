@@ -5,21 +5,55 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...module_utils._components.pip.survey import Survey, listing
 from ...module_utils._facts.distributions import name_of
 from ...module_utils._net.download import file_name
 from ...module_utils._net.network import addresses
 from ...module_utils._net.pip_settings import is_on
+from ...module_utils._tools.requirements import Installed
 from . import needs
 from .needs import PipNeed
-from .uv import Task, never
 
 with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
     from packaging.version import VERSION_PATTERN
 
 _ADDRESSED = re.compile(r"[^@;]+@\s*(\S+)")
+
+
+@dataclass
+class Task:
+    """All that decides the outcome, so hosts with equal tasks share one."""
+
+    requirements: list[str]
+    python: str
+    machine: str
+    glibc: str
+    indexes: list[str]
+    """The main one first."""
+    links: list[str] = field(default_factory=list)
+    constraints: list[str] = field(default_factory=list)
+    installed: dict[str, Installed] = field(default_factory=dict)
+    preferred: dict[str, str] = field(default_factory=dict)
+    """The versions that stay if they fit."""
+    beside: list[str] = field(default_factory=list)
+    """Requirements of other entries, which have to stay met."""
+    overrides: list[str] = field(default_factory=list)
+    forced_by_later: list[str] = field(default_factory=list)
+    """More overrides, if there is no solution without them."""
+    files: list[str] = field(default_factory=list)
+    project: list[str] = field(default_factory=list)
+    hashes: dict[str, list[str]] = field(default_factory=dict)
+    only_binary: list[str] = field(default_factory=list)
+    insecure_hosts: list[str] = field(default_factory=list)
+    dependencies: bool = True
+    pre: bool = False
+
+
+def never(name: str) -> str:
+    """An override that leaves a package out."""
+    return f"{name}; sys_platform == 'none'"
 
 
 @dataclass

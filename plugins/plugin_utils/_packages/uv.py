@@ -10,7 +10,8 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict
 
@@ -18,16 +19,20 @@ from ...module_utils._base.errors import StackError
 from ...module_utils._base.redact import redact_text
 from ...module_utils._base.versions import fields
 from ...module_utils._facts.distributions import name_of
+from ...module_utils._net import index
 from ...module_utils._net.download import file_name
 from ...module_utils._net.index import Link
-from ...module_utils._tools.requirements import Installed
-from . import needs, toml
-from .sdists import Sdists
+from . import needs
+from .release_files import ReleaseFiles
+from .tasks import Task, never
 
 with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
     from packaging.version import Version
 
 _SECONDS = 120
+_PAGES_AT_ONCE = 8
+_ABSENT = re.compile(r"(\S+) was not found in|there (?:is no version|are no versions) of (\S+)")
+_PIN = re.compile(r"^([\w.-]+)(?:==(\S+)| @ (\S+)).*\n(?: +# from (\S+))?", re.MULTILINE)
 _GLIBC_MINORS = (17, 28, *range(31, 41))
 _NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")
 _NOT_THERE = re.compile(
@@ -58,7 +63,6 @@ class Chosen(TypedDict):
     """`wheel`, `sdist`, or `installed` if the host's own will do."""
     url: str
     sha256: str | None
-    size: int | None
     requires: list[str]
     """Of an sdist."""
 
@@ -67,53 +71,24 @@ class Refused(Unchecked):
     """An index wants credentials that the controller lacks."""
 
 
-@dataclass
-class Task:
-    """All that decides the outcome, so hosts with equal tasks share one."""
-
-    requirements: list[str]
-    python: str
-    machine: str
-    glibc: str
-    indexes: list[str]
-    """The main one first."""
-    links: list[str] = field(default_factory=list)
-    constraints: list[str] = field(default_factory=list)
-    installed: dict[str, Installed] = field(default_factory=dict)
-    preferred: dict[str, str] = field(default_factory=dict)
-    """The versions that stay if they fit."""
-    beside: list[str] = field(default_factory=list)
-    """Requirements of other entries, which have to stay met."""
-    overrides: list[str] = field(default_factory=list)
-    forced_by_later: list[str] = field(default_factory=list)
-    """More overrides, if there is no solution without them."""
-    files: list[str] = field(default_factory=list)
-    project: list[str] = field(default_factory=list)
-    hashes: dict[str, list[str]] = field(default_factory=dict)
-    only_binary: list[str] = field(default_factory=list)
-    insecure_hosts: list[str] = field(default_factory=list)
-    dependencies: bool = True
-    pre: bool = False
-
-
-def resolve(task: Task, uv: str, sdists: Sdists, folder: Path) -> tuple[dict[str, Chosen], list[str]]:
+def resolve(task: Task, uv: str, files: ReleaseFiles, folder: Path) -> tuple[dict[str, Chosen], list[str]]:
     """The packages, and those that were left out since nothing tells what they need.
 
     Raises StackError if they cannot be installed, and Unchecked.
     """
     try:
-        return _solve(task, uv, sdists, folder)
+        return _solve(task, uv, files, folder)
     except StackError as error:
         own = needs.as_constraints(task.requirements) if task.beside else []
         if error.id != "pip-conflict" or not (own or task.forced_by_later):
             raise
     # A version that an entry names stands against what the packages of earlier entries ask for.
     forced = replace(task, overrides=[*task.overrides, *task.forced_by_later])
-    alone = _solve(replace(forced, beside=[]), uv, sdists, folder)
-    return _solve(replace(forced, overrides=[*forced.overrides, *own]), uv, sdists, folder) if task.beside else alone
+    alone = _solve(replace(forced, beside=[]), uv, files, folder)
+    return _solve(replace(forced, overrides=[*forced.overrides, *own]), uv, files, folder) if task.beside else alone
 
 
-def _solve(task: Task, uv: str, sdists: Sdists, parent: Path) -> tuple[dict[str, Chosen], list[str]]:
+def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path) -> tuple[dict[str, Chosen], list[str]]:
     folder = Path(tempfile.mkdtemp(dir=parent))
     _write_inputs(task, folder)
     unbuilt: list[str] = []
@@ -122,9 +97,9 @@ def _solve(task: Task, uv: str, sdists: Sdists, parent: Path) -> tuple[dict[str,
     pre, first_reason = task.pre, ""
     while True:
         _write_lines(folder / "overrides.txt", [*task.overrides, *map(never, unbuilt)])
-        done = _compile(task, uv, sdists.env, folder, pre)
+        done = _compile(task, uv, files.env, folder, pre)
         if not done.returncode:
-            chosen = _read_lock(folder / "pylock.toml", task, offered, requires)
+            chosen = _read_output(folder / "chosen.txt", files, offered, requires)
             unread = [
                 (name, each["version"])
                 for name, each in chosen.items()
@@ -133,30 +108,32 @@ def _solve(task: Task, uv: str, sdists: Sdists, parent: Path) -> tuple[dict[str,
             if not unread:
                 return chosen, unbuilt
             for name, version in unread:
-                requires[name, version] = sdists.requirements(offered[name][version])
+                requires[name, version] = files.requirements(offered[name][version])
                 _write_stand_in(folder / "sdists", name, version, requires[name, version])
             continue
         reason = " ".join(re.sub(r"[^\x00-\x7f]|\berror: ", " ", done.stderr).split())
         first_reason = reason if pre == task.pre else first_reason
         sources = [name for name in map(name_of, _NO_WHEEL.findall(reason)) if name not in (*unbuilt, *offered)]
         for name in sources:
-            offered[name] = (
-                {}
-                if {name, ":all:"} & set(task.only_binary)
-                else sdists.offered(name, task.python, task.indexes, task.links, task.files)
-            )
+            offered[name] = {} if {name, ":all:"} & set(task.only_binary) else files.sdists(name)
             unbuilt += [] if offered[name] else [name]
             for version in offered[name]:
                 _write_stand_in(folder / "sdists", name, version, [])
         if not sources and "pre-release" in reason and not pre:
             pre = True  # pip takes one that any requirement names, or where there is nothing else.
         elif not sources:
+            _require_access(reason, files)
             raise _failure(task, redact_text(first_reason or reason))
 
 
-def never(name: str) -> str:
-    """An override that leaves a package out."""
-    return f"{name}; sys_platform == 'none'"
+def _require_access(reason: str, files: ReleaseFiles) -> None:
+    """uv takes an index that wants a login for one that lacks the package."""
+    settings = {"index-url": "".join(files.task.indexes[:1]), "extra-index-url": " ".join(files.task.indexes[1:])}
+    for name in _ABSENT.findall(reason)[:1] if files.task.indexes else ():
+        try:
+            index.require_access(name_of("".join(name)), settings, files.env)
+        except StackError as error:
+            raise Refused(error.message) from None
 
 
 def _write_inputs(task: Task, folder: Path) -> None:
@@ -164,8 +141,7 @@ def _write_inputs(task: Task, folder: Path) -> None:
     _write_lines(folder / "constraints.txt", task.constraints)
     _write_lines(folder / "files.html", (f'<a href="{html.escape(url)}"></a>' for url in task.files))
     # uv keeps the versions that its output file has.
-    kept = ", ".join(f'{{name = "{name}", version = "{version}"}}' for name, version in task.preferred.items())
-    (folder / "pylock.toml").write_text(f'lock-version = "1.0"\ncreated-by = "gpufleet"\npackages = [{kept}]\n')
+    _write_lines(folder / "chosen.txt", (f"{name}=={version}" for name, version in task.preferred.items()))
     for name in ("installed", "sdists"):
         (folder / name).mkdir()
     # What is installed will do, such as a vendor's torch, though no index has it.
@@ -189,7 +165,18 @@ def _write_stand_in(folder: Path, name: str, version: str, requires: Sequence[st
 
 def _compile(task: Task, uv: str, env: Mapping[str, str], folder: Path, pre: bool) -> subprocess.CompletedProcess[str]:
     argv = [
-        *(uv, "pip", "compile", "asked.txt", "--quiet", "--no-config", "--no-header", "--output-file=pylock.toml"),
+        *(
+            uv,
+            "pip",
+            "compile",
+            "asked.txt",
+            "--quiet",
+            "--no-config",
+            "--no-header",
+            "--output-file=chosen.txt",
+            "--no-annotate",
+            "--emit-index-annotation",
+        ),
         *(
             "--constraint=constraints.txt",
             "--override=overrides.txt",
@@ -259,58 +246,30 @@ def _failure(task: Task, reason: str) -> Exception:
     return StackError("pip-conflict", f"{asked} cannot be installed together. {why}", remedy)
 
 
-def _read_lock(
-    path: Path, task: Task, sdists: Mapping[str, Mapping[str, Link]], requires: Mapping[tuple[str, str], list[str]]
+def _read_output(
+    path: Path,
+    files: ReleaseFiles,
+    sdists: Mapping[str, Mapping[str, Link]],
+    requires: Mapping[tuple[str, str], list[str]],
 ) -> dict[str, Chosen]:
-    chosen: dict[str, Chosen] = {}
-    for package in toml.read(path).get("packages", ()):
-        name, version = package["name"], package["version"]
-        listed = package.get("wheels") or [package["archive"]]
-        urls = (each.get("url") or (path.parent / each["path"]).resolve().as_uri() for each in listed)
-        files = [
-            Chosen(
-                version=version,
-                kind="wheel",
-                url=url,
-                sha256=each.get("hashes", {}).get("sha256"),
-                size=each.get("size"),
-                requires=[],
-            )
-            for url, each in zip(urls, listed, strict=True)
-        ]
-        real = [each for each in files if not each["url"].startswith(path.parent.resolve().as_uri())]
-        allowed = [each for each in real if each["sha256"] in (None, *task.hashes.get(name, [each["sha256"]]))]
-        if (
-            name in task.installed
-            and Version(task.installed[name]["version"]) == Version(version)
-            and "archive" not in package
-        ):
-            chosen[name] = {**files[0], "kind": "installed", "url": "", "sha256": None}
-        elif real:
-            chosen[name] = max(allowed or real, key=_fit)
+    task = files.task
+    addressed = {name_of(text): address for text in task.requirements for address in re.findall(r"@\s*(\S+)", text)[:1]}
+
+    def chosen(name: str, version: str, address: str, origin: str) -> Chosen:
+        kind, link = "wheel", files.link(addressed.get(name, address)) if address else None
+        if link:
+            version = file_name(link.url).split("-")[1]
+        elif name in task.installed and Version(task.installed[name]["version"]) == Version(version):
+            kind, link = "installed", Link("", None)
         else:
-            link = sdists[name][version]
-            chosen[name] = {
-                **files[0],
-                "kind": "sdist",
-                "url": link.url,
-                "sha256": link.sha256,
-                "requires": requires.get((name, version), []),
-            }
-    return chosen
+            link = files.wheel(name, version, [origin] if origin.startswith("http") else task.indexes)
+        if not link and version not in sdists.get(name, ()):
+            raise Unchecked(f"no index lists the file of {name} {version} that uv has chosen.")
+        kind, link = (kind, link) if link else ("sdist", sdists[name][version])
+        return Chosen(
+            version=version, kind=kind, url=link.url, sha256=link.sha256, requires=requires.get((name, version), [])
+        )
 
-
-def _fit(wheel: Chosen) -> tuple[bool, bool, bool, tuple[int, ...], int, list[str]]:
-    """All run on the host. As in pip, the one that is most particular to it goes first, and then the latest build."""
-    *start, python, abi, platforms = file_name(wheel["url"]).removesuffix(".whl").split("-")
-    glibc = [
-        int(minor) for minor in re.findall(r"manylinux_2_(\d+)", platforms.replace("manylinux2014", "manylinux_2_17"))
-    ]
-    return (
-        platforms != "any",
-        abi not in ("none", "abi3"),
-        abi != "none",
-        fields(python[3:]),
-        max(glibc, default=0),
-        start[2:],
-    )
+    pins = _PIN.findall(path.read_text())
+    with ThreadPoolExecutor(_PAGES_AT_ONCE) as pool:
+        return dict(zip((pin[0] for pin in pins), pool.map(lambda pin: chosen(*pin), pins), strict=True))

@@ -28,9 +28,9 @@ def test_a_failure_and_a_rollback_put_it_back_and_staging_leaves_it_alone(site, 
     site.run("apply")
     before = contents(python)
 
-    assert problem_ids(site.run("apply", ["top==1.0"], status=1)) == ["import-failed"]
+    assert "top cannot be imported" in site.run("apply", ["top==1.0"], status=1)["problems"][0]["message"]
     by_pip = [{"name": "top==1.0", "env": {"PIP_NO_BINARY": "other"}}]
-    assert problem_ids(site.run("apply", by_pip, status=1)) == ["import-failed"]
+    assert "top cannot be imported" in site.run("apply", by_pip, status=1)["problems"][0]["message"]
     assert "cannot be staged" in site.run("apply", ["top==2.0"], "--stage-only")["warnings"][0]
     assert contents(python) == before
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 import yaml
 
 from support import package_index, projects, tiny_nccl
@@ -17,6 +18,7 @@ def pinned(lock):
     return {name: each["version"] for its in sets for name, each in its["packages"].items()}
 
 
+@pytest.mark.tools
 def test_a_later_host_gets_the_same_bytes_through_another_mirror(site):
     site.publish("base", "1.0")
     site.publish("top", "1.0", "base")

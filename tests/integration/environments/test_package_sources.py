@@ -172,6 +172,7 @@ def command_lines():
     thread.join()
 
 
+@pytest.mark.tools
 def test_a_password_in_an_address_shows_in_no_command_line(site, command_lines):
     login, password = ("user", secrets.token_hex(8)), "://user:{}@"
     for name in ("files", "git"):

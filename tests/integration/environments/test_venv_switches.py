@@ -18,7 +18,7 @@ def test_a_broken_release_never_shows_and_a_good_one_is_staged_switched_to_and_r
     site.run("apply", ["top==1.0"])
     first = site.venv()
 
-    assert problem_ids(site.run("apply", ["top==2.0"], status=1)) == ["import-failed"]
+    assert "top cannot be imported" in site.run("apply", ["top==2.0"], status=1)["problems"][0]["message"]
     assert (site.venv(), list(first.parent.iterdir())) == (first, [first])
 
     staged = site.run("apply", ["top==3.0"], "--stage-only")
