@@ -4,8 +4,6 @@ bugfixes:
     folder that is in use. It obeys ``activate``, ``--stage-only``, a busy GPU and the stage step of ``upgrade``, and
     ``rollback`` takes it back.
   - python_env, rocm_install and gpu_platform - ``activate`` set to false no longer activates.
-  - Staging no longer replaces a declared package of ``gpufleet_pip`` in the Python that is in use. That waits for the
-    switch, and so do the wheels.
   - After a rollback of the stack's Python, ``verify`` no longer reports the packages of ``gpufleet_pip`` as missing.
   - A source distribution that is named without a version now resolves to a release that supports the host's Python.
   - Hosts that mount one prefix under different server names are recognised as sharing it, once it has been used.

@@ -27,7 +27,7 @@ options:
     type: str
     version_added: 0.2.0
   project:
-    description: A project on the controller, as its folder or its C(pyproject.toml). Only its dependencies are installed.
+    description: A project's folder or C(pyproject.toml) on the controller. Only its dependencies are installed.
     type: str
     version_added: 0.2.0
   extras:

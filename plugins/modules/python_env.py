@@ -12,7 +12,8 @@ author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Makes a venv at C(<prefix>/gpufleet/venv), or adopts an interpreter. Wheels are installed there.
   - A version that the host lacks is fetched with conda, into C(<prefix>/gpufleet/pythons).
-  - Each Python version has a venv of its own, so changing the version loses no package.
+  - The venv is a link to a folder of the store. Each Python version keeps its last one, so changing the version loses
+    no package.
   - O(state=absent) keeps the venvs unless O(force=true). An adopted interpreter is never removed.
 options:
   version:

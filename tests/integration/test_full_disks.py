@@ -16,6 +16,7 @@ LONG = {
     "build_wheel": 4,
     "nvidia_library": 2,
     "pip_packages": 3,
+    "stack_venv": 6,
     "system_packages": 2,
     "python_env": 2,
     "build_tool": 2,

@@ -14,12 +14,13 @@ SITE = "/usr/lib/python3/dist-packages"
 ORDER, PLACES = "/dev/shm/kill-order", "/dev/shm/kill-places"
 AS_A_MODULE = "'GPUFLEET_JOB' not in os.environ"
 # Kills at each stage: install, repair, upgrade, rollback and removal, as far as a module has them.
-QUICK = {"tensorrt_install": 1}
+QUICK = {"tensorrt_install": 1, "stack_venv": 1}
 LONG = {
     "tensorrt_install": 10,
     "build_wheel": 5,
     "nvidia_library": 3,
     "pip_packages": 5,
+    "stack_venv": 10,
     "system_packages": 6,
     "python_env": 3,
     "build_tool": 2,
@@ -72,7 +73,8 @@ def kill_and_recover(trial, stage, order):
         # The last moments come after the result is out.
         assert "killed" in killed["msg"] if "problems" in killed else between["stdout"] == stage.after, order
         # pip and dpkg replace files where they stand, and can be killed between two of them.
-        if stage.before and (trial.case.side_by_side or not (order["delay"] and "Popen" in order["place"])):
+        is_atomic = trial.case.side_by_side or trial.case.switches_at_once
+        if stage.before and (is_atomic or not (order["delay"] and "Popen" in order["place"])):
             assert between["stdout"] in (stage.before, stage.after), (stage.name, order)
     trial.assert_converged(stage, order)
     return landed

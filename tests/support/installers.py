@@ -36,7 +36,8 @@ _PYTHON = f"{PREFIX}/theirs/bin/python"
 _NUMBERED, _WITHOUT_NUMBER = re.compile(r"(/store/[^/ ]*-[0-9a-f]{8})\.\d+"), r"\1"
 # The history, and what is kept for going back, rightly differ after a fault.
 _LISTING = f"""
-find {_PLACES} \\( -name __pycache__ -o -name logs -o -name previous -o -name ledger.json \\) -prune \
+find {_PLACES} \\( -name __pycache__ -o -name logs -o -name previous -o -name environments \
+    -o -name ledger.json \\) -prune \
     -o -type f -not -name '*.json' -not -name RECORD -printf '%p %M %u %s\\n' -o -printf '%p %M %u %l\\n'
 dpkg-query --show --showformat '${{db:Status-Abbrev}} ${{Package}} ${{Version}}\\n' | grep -v '^.n'
 """
@@ -57,6 +58,8 @@ class Case:
     packages: tuple[str, ...] = ()
     prepare: Callable[[Host], object] = lambda host: None
     side_by_side: bool = True
+    switches_at_once: bool = False
+    """Whether one version works at every moment, though they are not installed side by side."""
     rolls_back: bool = True
     beneath: list[dict] = field(default_factory=list)
     """Tasks that install what it stands on."""
@@ -90,7 +93,9 @@ def tree_of(host: Host) -> list[str]:
 def _sized_without_numbers(host: Host, line: str) -> str:
     """A script or a pkg-config file may name the folder that it is in."""
     start, _, size = line.rpartition(" ")
-    if not (_NUMBERED.search(start) and (" -rwx" in start or ".pc -" in start) and int(size) < 4096):
+    if not (
+        _NUMBERED.search(start) and (" -rwx" in start or ".pc -" in start or ".cfg -" in start) and int(size) < 4096
+    ):
         return line
     return f"{start} {len(_NUMBERED.sub(_WITHOUT_NUMBER, host.read(start.partition(' ')[0])))}"
 
@@ -152,7 +157,35 @@ def pip_packages(folder: Path, server: FileServer) -> Case:
     wheels = (nvidia.write_wheel(folder, "tiny", version, "py3-none-any", files) for version, files in contents.items())
     shared = {"python": _PYTHON, "indexes": {"url": package_index.publish(server, "simple", *wheels)}}
     options = ({"name": f"tiny=={version}", **shared} for version in contents)
-    return replace(_in_python("pip_packages", *options, "import tiny", "tiny/__init__.py"), rolls_back=False)
+    return _in_python("pip_packages", *options, "import tiny", "tiny/__init__.py")
+
+
+def stack_venv(folder: Path, server: FileServer) -> Case:
+    """`pip_packages` in the stack's own venv. The package and its dependency have to change together."""
+    wheels = []
+    for version in "12":
+        code = f"import base; assert base.version == {version}; print({version})"
+        wheels.append(
+            nvidia.write_wheel(folder, "base", version, "py3-none-any", {"base.py": f"version = {version}".encode()})
+        )
+        wheels.append(
+            nvidia.write_wheel(
+                folder, "tiny", version, "py3-none-any", {"tiny.py": code.encode()}, f"Requires-Dist: base=={version}\n"
+            )
+        )
+    indexes = {"url": package_index.publish(server, "simple", *wheels)}
+    options = ({"name": f"tiny=={version}", "indexes": indexes} for version in "12")
+    victim = f"{PREFIX}/gpufleet/venv/lib/python3.11/site-packages/base.py"
+    return Case(
+        "pip_packages",
+        *options,
+        "1",
+        "2",
+        "python -Bc 'import tiny'",
+        victim,
+        side_by_side=False,
+        switches_at_once=True,
+    )
 
 
 def system_packages(folder: Path, server: FileServer) -> Case:

@@ -14,7 +14,7 @@ from .._tools import requirements
 
 
 def check(session: Session, python: str, site: str, roots: Iterable[str], forced: Iterable[str] = ()) -> Check:
-    """A version that is declared, or that gpufleet builds, stands whatever a package asks for. So does a `forced` one."""
+    """A version that is declared, `forced` or built by gpufleet stands whatever a package asks for."""
     in_site = python_packages.receipts_in(session.prefix, site)
     declared = (text for each in in_site if each.component == "pip" for text in each.inputs.values())
     chosen = {*forced, *(name_of(text) for text in declared if names_version(text))}
@@ -22,7 +22,7 @@ def check(session: Session, python: str, site: str, roots: Iterable[str], forced
     reached, unmet = requirements.walk(session, python, roots)
     broken = [each for each in unmet if each.by and not (each.found and each.name in chosen)]
     if broken:
-        remedy = f"Choose releases that agree. To have {broken[0].name} at one version all the same, declare that in a later entry of gpufleet_pip."
+        remedy = f"Choose releases that agree, or force a version of {broken[0].name} in a later entry of gpufleet_pip."
         raise StackError("pip-conflict", f"{'; '.join(map(str, broken[:6]))}.", remedy)
     overruled = "".join(f"; {each}, as declared" for each in unmet if each.by)
     return passed("requirements", f"those of {len(reached)} packages are met{overruled}")

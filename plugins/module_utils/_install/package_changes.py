@@ -1,4 +1,4 @@
-"""Puts packages into a Python and takes them out, so that a failure leaves it as it was and every receipt stays true."""
+"""Changes a Python's packages, so that a failure leaves it as it was and every receipt stays true."""
 
 from __future__ import annotations
 
@@ -185,7 +185,7 @@ class PackageChange:
                 remove(folder)
 
     def _run_uv(self, command: Sequence[Argument], doing: str) -> None:
-        """Its cache lasts for this call. The packages are hard links into it, so a lasting one would share their damage."""
+        """The packages are hard links into its cache, so a cache that lasted would share their damage."""
         session = self.session
         cache = (session.prefix.draft if self._in_draft and session.prefix.draft else session.temporary) / "uv-cache"
         env = {name: value for name, value in session.env.items() if not name.startswith(("UV_", "PYTHON"))}
@@ -201,7 +201,7 @@ class PackageChange:
 def changing(
     session: Session, python: str, receipt_id: str, asked: Iterable[str] = (), built: Collection[str] = ()
 ) -> Iterator[PackageChange]:
-    """`built` are the packages that this step brings itself, whatever the stack pins them to. Hold the prefix's lock."""
+    """`built` are the packages that this step brings itself, whatever they are pinned to. Hold the prefix's lock."""
     change = PackageChange(session, current_python.describe(session, python), receipt_id, built)
     with vendor_builds.guarding(session, python, asked, built):
         yield change

@@ -82,7 +82,8 @@ def require_access(name: str, settings: Mapping[str, str], env: Mapping[str, str
             # PyTorch's index answers 403 for a package that it lacks, so that counts only where credentials are given.
             status = getattr(error, "code", None)
             if status == 401 or (status == 403 and redact_text(page) != page):
-                message = f"The index refused {'the' if '@' in page else 'a request without'} credentials: {page} answered HTTP {status}."
+                what = "the credentials" if "@" in page else "a request without credentials"
+                message = f"The index refused {what}: {page} answered HTTP {status}."
                 remedy = "Put a valid login in its address, as in https://USER:TOKEN@HOST/simple, or in ~/.netrc."
                 raise StackError("index-unauthorized", redact_text(message), remedy) from None
 

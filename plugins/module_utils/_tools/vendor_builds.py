@@ -78,7 +78,7 @@ def is_vendors(version: str) -> bool:
 
 def replaced_error(name: str, version: str, plain: str) -> StackError:
     message = f"{name} {version} is a GPU vendor's build, and this would put the plain {name} {plain} in its place."
-    remedy = "Declare the vendor's build of the release that you need, with its label and index_url. To have the plain one, set force: true."
+    remedy = "Declare the vendor's build, with its label and index_url. To have the plain one, set force: true."
     return StackError("vendor-build-replaced", message, remedy)
 
 

@@ -185,7 +185,8 @@ def _require_listed(new: Mapping[str, Chosen], need: PipNeed) -> None:
         raise StackError("bad-value", message, "With hashes, list every package, dependencies too.")
     for name, each in new.items():
         if each["sha256"] and each["sha256"] not in (need.hashes.get(name) or [each["sha256"]]):
-            message = f"The index's {file_name(each['url'])} has the hash {each['sha256']}, which {need.closed_by or 'the lock'} does not list."
+            file, listing = file_name(each["url"]), need.closed_by or "the lock"
+            message = f"The index's {file} has the hash {each['sha256']}, which {listing} does not list."
             raise StackError(
                 "download-corrupt", message, "Check the index and its mirrors. If the file is right, update the hashes."
             )
@@ -194,6 +195,9 @@ def _require_listed(new: Mapping[str, Chosen], need: PipNeed) -> None:
 def _explained(error: StackError, need: PipNeed, protected: Mapping[str, str]) -> StackError:
     for name, version in protected.items():
         if error.id == "pip-conflict" and f"{name}=={version}" in error.message:
-            remedy = f"{name} {version} is a GPU vendor's build, so the plain one does not take its place. Declare the vendor's build of a release that fits, or choose packages that accept this one."
+            remedy = (
+                f"{name} {version} is a GPU vendor's build, so the plain one does not take its place. "
+                "Declare the vendor's build of a release that fits, or choose packages that accept this one."
+            )
             return StackError(error.id, error.message, remedy)
     return outdated_lock(need.closed_by, error.message) if need.is_locked and error.id == "pip-conflict" else error

@@ -99,7 +99,7 @@ def _as_asked(need: PipNeed, request: Asked) -> PipNeed:
 
 
 def with_peers(need: PipNeed, survey: Survey, folders: Sequence[Path]) -> PipNeed:
-    """What other hosts have goes before what the plan chose, unless that is a saved one. The last folder counts most."""
+    """What other hosts have goes before what the plan chose, unless it was saved. The last folder counts most."""
     preferred, asked = (
         dict(need.preferred),
         [*need.requirements, *(text for each in need.neighbours for text in each.requirements)],

@@ -27,7 +27,7 @@ argument_specs:
             type: str
           project:
             description:
-              - A project on the controller, as its folder or its C(pyproject.toml). Only its dependencies are installed.
+              - A project's folder or C(pyproject.toml) on the controller. Only its dependencies are installed.
             type: str
           extras:
             description:

@@ -23,7 +23,12 @@ _NO_DRIVER = re.compile(r"lib(cuda|nvidia-ml)\.so\.1: cannot open|Found no NVIDI
 
 _IMPORT = "import importlib, sys; print(getattr(importlib.import_module(sys.argv[1]), '__version__', ''))"
 
-_FIND = "import importlib.util as u, sys; del sys.path[0]; [print(getattr(u.find_spec(m), 'origin', '')) for m in sys.argv[1:]]"
+_FIND = """
+import importlib.util, sys
+del sys.path[0]
+for module in sys.argv[1:]:
+    print(getattr(importlib.util.find_spec(module), "origin", ""))
+"""
 
 
 def check_imports(session: Session, receipt: Receipt, names: Iterable[str]) -> Iterator[Check]:

@@ -26,7 +26,7 @@ def is_drafted(session: Session, receipt_id: str) -> bool:
 
 
 def begin(session: Session, series: str | None = None) -> Path:
-    """The draft's venv. A new one is a copy of the last that the stack had on this Python, by default the one in use."""
+    """The draft's venv. A new one is a copy of the stack's last on this Python, by default of the one in use."""
     prefix = session.prefix
     assert prefix.draft
     record = drafts.read(prefix)

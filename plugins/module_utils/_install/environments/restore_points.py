@@ -1,4 +1,4 @@
-"""What it takes to put a Python environment back: its receipts, and its earlier venv or the files that were replaced."""
+"""What puts a Python environment back: its receipts, and its earlier venv or the files that were replaced."""
 
 from __future__ import annotations
 

@@ -53,9 +53,7 @@ def look_up(requests: Sequence[Request], facts: Facts, host: Host, steps_of: Ste
         if resolution["refused"]:
             resolution["problem"] = _refusal(host, step, python)
         for setting in filter(survey["settings"].get, _REDIRECTING):
-            host.warn(
-                f"pip's setting {setting} ({survey['settings'][setting]}) is passed over: packages go into the declared Python."
-            )
+            host.warn(f"pip's setting {setting} is passed over, so that packages go into the declared Python.")
         outcomes[pip_outcomes.key(step.args)] = _outcome(resolution, name, resolving.environment(survey["settings"]))
     pip_outcomes.add_to(facts, outcomes)
 
