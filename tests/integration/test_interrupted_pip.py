@@ -56,8 +56,8 @@ def test_a_half_written_dependency_is_installed_again_and_the_package_is_ours(
     add_wheel(file_server, "base", "1.0")
     add_wheel(file_server, "llm", "1.0", requires=("base",))
     (site_of(python) / "~lder").mkdir()
-    assert "killed" in pip(env={"KILL_AT": "base-1.0.dist-info/RECORD"})["msg"]
-    assert "killed" in pip(env={"KILL_AT": "llm-1.0.dist-info/REQUESTED"})["msg"]
+    for place in ("base-1.0.dist-info/RECORD", "llm-1.0.dist-info/REQUESTED"):
+        assert "killed" in pip(env={"KILL_AT": place, "PIP_NO_BINARY": "leaves-it-to-pip"})["msg"]
 
     result = pip()
     assert (actions(result), result["packages"]["llm"]["ours"]) == (["install"], True)

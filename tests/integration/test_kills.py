@@ -14,7 +14,7 @@ SITE = "/usr/lib/python3/dist-packages"
 ORDER, PLACES = "/dev/shm/kill-order", "/dev/shm/kill-places"
 AS_A_MODULE = "'GPUFLEET_JOB' not in os.environ"
 # Kills at each stage: install, repair, upgrade, rollback and removal, as far as a module has them.
-QUICK = {"tensorrt_install": 1, "stack_venv": 1}
+QUICK = {"tensorrt_install": 1}
 LONG = {
     "tensorrt_install": 10,
     "build_wheel": 5,

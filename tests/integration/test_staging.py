@@ -93,7 +93,7 @@ def test_staging_leaves_the_packages_in_use_alone_and_a_rollback_finds_them_agai
 
     staged = run("apply", "2.0", other, "--stage-only")
     assert [(each["component"], each["staged"]) for each in staged["changes"]] == [("python", True)]
-    assert "pip changes in place" in staged["warnings"][0]
+    assert "pip changes this Python in place" in staged["warnings"][0]
     assert in_prefix(prefix, "python -m tiny") == "1.0"
 
     run("apply", "2.0", other)

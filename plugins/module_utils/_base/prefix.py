@@ -9,6 +9,7 @@ from pathlib import Path
 from .files import read_link, read_text
 
 SYSTEM_PREFIX = "/usr/local"
+VENDOR_PINS, VENDOR_CONSTRAINTS = "vendor-builds.json", "vendor-constraints.txt"
 _STORE = "gpufleet/store/"
 
 
@@ -37,7 +38,7 @@ class Prefix:
         self.kept = self.home / "kept"
         self.modulefiles = self.home / "modulefiles"
         self.wheelhouse = self.home / "wheelhouse"
-        self.vendor_constraints = self.home / "vendor-constraints.txt"
+        self.vendor_constraints = self.home / VENDOR_CONSTRAINTS
         self.venv = self.home / "venv"
         self.next_venv = self.home / "next-venv"
         self.environments = self.home / "environments"
@@ -49,6 +50,10 @@ class Prefix:
     def drafted(self) -> list[str]:
         """The files, relative to `home`, of which the draft has its own copy or has none."""
         return (read_text(self.draft / "drafted") or "").splitlines() if self.draft else []
+
+    def vendor_files(self) -> list[str]:
+        """Those that pin a vendor's Python packages, relative to `home`."""
+        return [name for name in (VENDOR_PINS, VENDOR_CONSTRAINTS) if (self.home / name).exists()]
 
     def state_file(self, name: str) -> Path:
         return self.draft / name if self.draft and name in self.drafted() else self.home / name

@@ -17,6 +17,7 @@ from .._state.wanted import Change, ChangeDict, Wanted
 from . import links
 from .added_files import copy_added_files, keep_added_files
 from .component import HostComponent
+from .environments import drafting
 from .transaction import Transaction, now, transaction
 
 Installer = Callable[[Transaction, Receipt], None]
@@ -79,7 +80,8 @@ class _Installation:
         wanted, earlier = self.wanted, self.earlier
         in_use = bool(earlier and receipts.is_active(self.prefix, earlier))
         replaces = was_staged or change.action == "reinstall"
-        may_wait = replaces and in_use and (wanted.in_store or wanted.stageable)
+        is_drafted = drafting.is_drafted(self.session, wanted.id)  # Then it waits with its draft.
+        may_wait = replaces and in_use and (wanted.in_store or wanted.stageable) and not is_drafted
         proves_late = may_wait and self.component.proves_in_use
         receipt = receipts.find(self.prefix, wanted.id, STAGED) if was_staged else earlier
         if change.installs or not receipt:

@@ -68,6 +68,12 @@ class Supply(NamedTuple):
     files: list[PackageFile]
     offer: Offer
 
+    def rest(self, requirements: Iterable[str]) -> list[str]:
+        """What is left to the host's pip, of these and of their dependencies."""
+        left = self.offer["left"]
+        own = [text for text in requirements if left is None or name_of(text) in left]
+        return [*own, *(name for name in left or () if name not in map(name_of, own))]
+
     def pip_variables(self, session: Session) -> dict[str, str]:
         """For a pip that is asked for all of the need. It gets no index if these files are enough."""
         if self.offer["left"] != []:
@@ -92,6 +98,7 @@ def fetch(session: Session, asked: Asked) -> Supply:
         "machine": os.uname().machine,
         **asked,
     }
+    artifacts.downloads(session).incoming.mkdir(parents=True, exist_ok=True)
     offer = cast(Offer, session.ask_controller(request)["payload"])
     session.env.update(index.environment({}, offer["network"]))
 

@@ -10,7 +10,7 @@ from typing import Collection, Iterable, Iterator, Mapping
 
 from .._base.errors import StackError
 from .._base.files import read_document, read_text, remove, sha256_data, write_text
-from .._base.prefix import Prefix
+from .._base.prefix import VENDOR_CONSTRAINTS, VENDOR_PINS, Prefix
 from .._base.process import Argument
 from .._facts import distributions, torch_builds
 from .._facts.distributions import Distribution, name_of
@@ -26,7 +26,6 @@ _STOCK_LABEL = re.compile(r"cu\d+|rocm[\d.]+")
 _NVIDIA_REQUIREMENT = re.compile(r"^Requires-Dist: *(nvidia[-_](?:cu|nccl)[\w-]+)(?!.*\bextra\b)", re.MULTILINE)
 _LABELLED = re.compile(r"\s*([\w.-]+)(?:\[.*\])?\s*===?\s*([\w.!]+\+([\w.]+))")
 _LIBRARIES_READ = 4
-_PINS, _CONSTRAINTS = "vendor-builds.json", "vendor-constraints.txt"
 _TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 _PLAIN_LABEL = re.compile(r"(cpu[\w.]*|cu\d+[\w.]*)?")
 
@@ -53,12 +52,7 @@ def pin(session: Session, platform: Platform, trusted: Collection[str] = ()) -> 
 
 def forget(prefix: Prefix) -> None:
     remove(_path(prefix))
-    remove(prefix.state_file(_CONSTRAINTS))
-
-
-def files(prefix: Prefix) -> list[str]:
-    """Those that hold the pins, relative to `gpufleet/`."""
-    return [name for name in (_PINS, _CONSTRAINTS) if (prefix.home / name).exists()]
+    remove(prefix.state_file(VENDOR_CONSTRAINTS))
 
 
 def of_gpu_vendors(site_folders: Iterable[str]) -> dict[str, str]:
@@ -181,7 +175,7 @@ def _has_label(label: str, platform: Platform) -> bool:
 
 
 def _path(prefix: Prefix) -> Path:
-    return prefix.state_file(_PINS)
+    return prefix.state_file(VENDOR_PINS)
 
 
 def _read(prefix: Prefix) -> dict[str, dict[str, str]]:
@@ -190,4 +184,4 @@ def _read(prefix: Prefix) -> dict[str, dict[str, str]]:
 
 def _write(prefix: Prefix, pins: Mapping[str, Mapping[str, str]]) -> None:
     write_text(_path(prefix), json.dumps({"format": FORMAT, "pins": pins}, indent=1) + "\n")
-    write_text(prefix.state_file(_CONSTRAINTS), "".join(f"{line}\n" for line in constraints(prefix)))
+    write_text(prefix.state_file(VENDOR_CONSTRAINTS), "".join(f"{line}\n" for line in constraints(prefix)))

@@ -83,7 +83,10 @@ def _pip(step: Step, steps: Sequence[Step], facts: Facts) -> Iterator[Packages]:
         python = target if need.for_target else own
         profile = f"Python {series(python)} with glibc {facts['glibc']} on {facts['arch']}"
         options = PackageOptions(python=python, dependencies=need.dependencies, pre=need.pre)
-        options["index_url"], options["extra_index_url"] = need.index_url, list(need.extra_index_url)
+        options["index_url"], options["extra_index_url"] = (
+            need.index_url,
+            [*need.extra_index_url, *need.project_indexes],
+        )
         options["variables"], options["links"] = need.variables, [*need.links, *need.files]
         options["constraints"], options["versions"] = need.constraints, need.preferred
         return Packages("pip", profile, list(map(redact_text, need.requirements)), need.requirements, options)

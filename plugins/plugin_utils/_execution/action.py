@@ -153,6 +153,7 @@ class ModuleAction(StackAction):
         request = Request(self.resolver, args, self.resolver.module)
         self.planner.problems.clear()  # They concern variables that a module does not read.
         self.planner.warnings.clear()
+        self.declaration.lock = None
         plan = self.plan(self.planner.add([], request), request.args)
         if plan.problems:
             raise Problems(plan.problems)

@@ -16,7 +16,8 @@ from .._transport.host import Host
 def end_draft(host: Host, plan: Plan, last: Step) -> bool:
     """False if it stays staged."""
     assert last.draft
-    own = [step for step in plan.steps if step.venv_receipts]
+    coming = [step for step in plan.steps[plan.steps.index(last) + 1 :] if step.change and not step.is_drafted]
+    own = [step for step in plan.steps if step.venv_receipts and step not in coming]
     # A step proves its own work, so the last one to change the draft need not be proved again.
     wanted = [
         step.wanted

@@ -38,8 +38,12 @@ class PipNeed:
     """More places of files, as the controller reaches them."""
     files: list[str] = field(default_factory=list)
     """Addresses of single files."""
+    files_suffice: bool = False
+    """Whether no index is asked."""
     project: list[str] = field(default_factory=list)
     """The arguments by which uv reads a pyproject.toml, for the index of each package."""
+    project_indexes: list[str] = field(default_factory=list)
+    """Those that it keeps for some packages."""
     constraints: list[str] = field(default_factory=list)
     hashes: dict[str, list[str]] = field(default_factory=dict)
     closed_by: str = ""

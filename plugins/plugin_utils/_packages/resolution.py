@@ -100,7 +100,7 @@ class Resolving:
             executable = program.find(self.store.folder, env)
         except (StackError, OSError) as error:
             raise uv.Unchecked(error) from None
-        logins = [*task.indexes, *task.links, *task.files, *need.extra_index_url]
+        logins = [*task.indexes, *task.links, *task.files, *need.project_indexes]
         files = ReleaseFiles(self.store, self.args, env, task, logins, self._run)
         try:
             with tempfile.TemporaryDirectory(dir=self.run_folder) as folder:

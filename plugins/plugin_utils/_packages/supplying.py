@@ -93,7 +93,11 @@ def _as_asked(need: PipNeed, request: Asked) -> PipNeed:
     if "requirements" in request:
         need = replace(need, requirements=request["requirements"], closed_by="", is_locked=False, project=[])
     if request.get("again"):
-        extra = [*need.extra_index_url, *(url for each in need.neighbours for url in each.indexes)]
+        extra = [
+            *need.extra_index_url,
+            *need.project_indexes,
+            *(url for each in need.neighbours for url in each.indexes),
+        ]
         need = replace(need, dependencies=False, neighbours=[], extra_index_url=extra, provided=[])
     return need
 
@@ -149,6 +153,6 @@ def located(file: Chosen, survey: Survey) -> Artifact:
 def _places(need: PipNeed, survey: Survey) -> dict[str, str]:
     """For the host's pip."""
     settings = survey["settings"]
-    extra = [*settings.get("extra-index-url", "").split(), *(need.extra_index_url if need.project else ())]
+    extra = [*settings.get("extra-index-url", "").split(), *need.project_indexes]
     links = [*settings.get("find-links", "").split(), *need.links, *need.files]
     return {name: " ".join(urls) for name, urls in (("PIP_EXTRA_INDEX_URL", extra), ("PIP_FIND_LINKS", links)) if urls}

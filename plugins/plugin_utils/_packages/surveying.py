@@ -27,5 +27,5 @@ def question(need: PipNeed, python: str | None, args: Args, access: str = "") ->
     variables = dict(need.variables)
     if need.index_url:
         variables["PIP_INDEX_URL"] = addresses(need.index_url, args.get("mirrors"))[0]
-    extra = [] if need.project else [addresses(url, args.get("mirrors"))[0] for url in need.extra_index_url]
+    extra = [addresses(url, args.get("mirrors"))[0] for url in need.extra_index_url]
     return {"python": python, "variables": variables, "extra_indexes": extra, "access": access}

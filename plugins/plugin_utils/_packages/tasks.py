@@ -74,10 +74,14 @@ def translate(need: PipNeed, survey: Survey, mirrors: Mapping[str, list[str]] | 
         return [each for each in places if each and each not in unseen and survey["folders"].get(each) != []]
 
     main = settings.get("index-url") or settings.get("default-index-url", "")
-    indexes = [] if is_on(settings.get("no-index")) else reachable(main, *settings.get("extra-index-url", "").split())
+    indexes = (
+        []
+        if need.files_suffice or is_on(settings.get("no-index"))
+        else reachable(main, *settings.get("extra-index-url", "").split())
+    )
     requirements = {text: _for_uv(text, mirrors) for text in need.requirements}
     if need.project and not all(requirements.values()):  # uv would want to build those, so it cannot read the file.
-        indexes += need.extra_index_url
+        indexes += need.project_indexes
     own, left_out = set(map(name_of, requirements)), [name_of(text) for text, kept in requirements.items() if not kept]
     valid = re.compile(VERSION_PATTERN, re.VERBOSE | re.IGNORECASE).fullmatch
     present = {name: each for name, each in survey["installed"].items() if valid(each["version"])}

@@ -59,7 +59,7 @@ class Context:
         if python and not (named["executable"] if named else python).startswith(programs):
             return False
         step = self.step("python")
-        if step and step.wanted and step.change and not step.waits_beside(self.state):
+        if step and step.wanted and (step.change or step.waits_beside(self.state)):
             return bool(step.venv_receipts)
         return (self.stack_python() or "").startswith(programs)
 

@@ -51,6 +51,8 @@ def arrange(steps: Sequence[Step], draft: Summary | None) -> None:
             step.draft = {"token": token, "receipts": receipts, "step": _digest(step), "change": change}
     for step in own[own.index(working[-1]) if working else 0 :]:
         step.ends_draft = bool(step.change)
+    if working and not draft and working[0].wanted and working[0].wanted.in_store:
+        working[0].ends_draft = True  # A library is switched to at once, and its bindings have to follow it.
 
 
 def _digest(step: Step) -> str:

@@ -55,6 +55,7 @@ def test_a_later_host_gets_the_same_bytes_through_another_mirror(site):
     assert site.shell("base; python -c 'import tiny; print(tiny.answer())'").split() == ["2.0", "7"]
 
 
+@pytest.mark.slow
 def test_it_keeps_what_hosts_have_and_refuses_what_does_not_fit(site):
     for name in ("base", "other"):
         site.publish(name, "1.0")
@@ -81,6 +82,7 @@ def test_it_keeps_what_hosts_have_and_refuses_what_does_not_fit(site):
     assert problem_ids(refused) == ["download-corrupt"]
 
 
+@pytest.mark.slow
 def test_a_bundle_holds_the_locks_packages(site):
     site.publish("base", "1.0")
     site.publish("top", "1.0", "base")

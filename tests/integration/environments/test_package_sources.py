@@ -34,6 +34,7 @@ def test_a_fleet_downloads_and_builds_once_and_a_later_host_gets_the_same(site):
     assert site.server.count("simple/tiny/tiny-1.0.tar.gz") == 1
 
 
+@pytest.mark.slow
 def test_a_tool_from_a_wheel_is_downloaded_once(site):
     tool = {"releases": ["1.0"], "packaged": "1", "pip": {"package": "tool", "folder": "tool", "into": "."}}
     (site.folder / "catalog").mkdir()
@@ -94,6 +95,7 @@ def test_a_requirements_file_as_windows_saves_it_with_its_own_index_constraints_
     assert site.versions("top") == ["2.0"]
 
 
+@pytest.mark.slow
 def test_a_project_with_an_index_for_one_package_and_a_pylock(site):
     for name in ("base", "gpu", "lint", "unasked", "locked"):
         site.publish(name, "1.0")

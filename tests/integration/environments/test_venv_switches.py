@@ -87,6 +87,7 @@ def test_what_users_add_is_carried_forwards_and_back(site):
     assert site.shell("top; before; meanwhile; after").split() == ["1.0"] * 4
 
 
+@pytest.mark.slow
 def test_a_busy_gpu_holds_back_the_packages_and_the_wheels_together(site):
     for version in ("1.0", "2.0"):
         site.publish("top", version)
@@ -124,6 +125,7 @@ def test_a_busy_gpu_holds_back_the_packages_and_the_wheels_together(site):
     assert (site.shell(seen).split(), site.run("plan", ["top==1.0"], wheels=wheels(1))["changes"]) == (["1.0", "1"], [])
 
 
+@pytest.mark.slow
 def test_entries_that_conflict_are_a_problem_unless_a_later_one_names_the_version(site):
     for version in ("1.0", "2.0"):
         site.publish("base", version)
@@ -144,6 +146,7 @@ def test_entries_that_conflict_are_a_problem_unless_a_later_one_names_the_versio
     assert site.versions("base") == ["2.0"]
 
 
+@pytest.mark.slow
 def test_removing_python_leaves_a_prefix_that_works_and_keeps_what_users_added(site):
     site.publish("top", "1.0")
     site.run("apply", ["top"])

@@ -126,8 +126,7 @@ def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) ->
     change.begin()
     repair.run(env)
     change.install(files)
-    left = supply.offer["left"]
-    rest = list(asked.values()) if left is None else [asked.get(name, name) for name in left]
+    rest = supply.rest(asked.values())
     if rest:
         options = [*supply.pip_options(session), *([] if dependencies else ["--no-deps"])]
         change.pip_install(

@@ -77,7 +77,7 @@ def install(
         )
         repair.run(env)
         change.install(supply.files)
-        rest = files if supply.offer["left"] is None else supply.offer["left"]
+        rest = supply.rest(needed) if supply.offer["left"] is not None else files
         if rest:
             doing = f"Installing what {wheels[0].name} depends on"
             change.pip_install([*supply.pip_options(session), *rest], doing, {**env, **supply.offer["variables"]})
@@ -132,10 +132,8 @@ def _record(session: Session, receipt: Receipt, wheel: Wheel, python: str) -> No
     folder = _programs_folder(session, receipt)
     remove(folder)
     for program in details["programs"]:
-        write_link(
-            folder / os.path.basename(program),
-            os.path.relpath(program, folder) if _is_in_venv(session, receipt) else program,
-        )
+        moves_along = _is_in_venv(session, receipt) and folder.parents[1] in Path(program).parents
+        write_link(folder / os.path.basename(program), os.path.relpath(program, folder) if moves_along else program)
         files.append(str(folder / os.path.basename(program)))
     receipt.search_paths = {"PATH": [str(folder)]} if details["programs"] else {}
     brought = [entry for entry in receipt.files if not entry[0].startswith("/")]

@@ -13,7 +13,6 @@ from ..._runtime.session import Session
 from ..._state import drafts, python_packages, receipts, watches
 from ..._state.ledger import Ledger, Switch
 from ..._state.receipts import Receipt, Watch
-from ..._tools import vendor_builds
 from . import restore_points, venv_copies
 from .restore_points import RestorePoint
 
@@ -51,7 +50,7 @@ def begin(session: Session, series: str | None = None) -> Path:
         assert receipt
         receipts.write(prefix.draft / receipts.name_of_file(receipt.id), _from_format_1(prefix, receipt))
         state += _files_of(receipt.id)
-    for name in vendor_builds.files(prefix):
+    for name in prefix.vendor_files():
         link_or_copy(prefix.home / name, prefix.draft / name)
         state.append(name)
     relative, listing = os.path.relpath(venv, prefix.home), venv_copies.listing(prefix.home / in_use) if in_use else []

@@ -23,7 +23,7 @@ from ..._base.prefix import Prefix
 from ..._facts import distributions
 from ..._state import drafts, python_packages, receipts
 from ..._state.ledger import Switch
-from ..._tools import pip_leftovers, vendor_builds
+from ..._tools import pip_leftovers
 from . import venv_copies
 
 FORMAT = 1
@@ -130,7 +130,7 @@ def begin_in_place(prefix: Prefix, site: str, installed: Iterable[str], receipt_
     if point:
         return point
     ids = [receipt_id, *(each.id for each in python_packages.receipts_in(prefix, site))]
-    state = [*map(receipts.name_of_file, ids), *vendor_builds.files(prefix)]
+    state = [*map(receipts.name_of_file, ids), *prefix.vendor_files()]
     record = Record(site=site, before=sorted(installed), packages=[], kept=[], incoming=[])
     point = RestorePoint.take(prefix, sha256_data(site)[:8], dict.fromkeys(state), record)
     write_text(point.folder / drafts.UNFINISHED, "")

@@ -41,7 +41,10 @@ def introduce(step: Step, context: Context) -> None:
 def as_neighbour(step: Step, is_later: bool) -> Neighbour:
     [need] = step.downloads.pip
     return Neighbour(
-        need.requirements, need.dependencies, [*filter(None, [need.index_url]), *need.extra_index_url], is_later
+        need.requirements,
+        need.dependencies,
+        [*filter(None, [need.index_url]), *need.extra_index_url, *need.project_indexes],
+        is_later,
     )
 
 

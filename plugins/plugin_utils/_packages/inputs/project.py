@@ -51,7 +51,10 @@ def read(path: Path, extras: Sequence[str], groups: Sequence[str]) -> PipNeed:
     ]
     sources = {normal_name(name): each for name, each in settings.get("sources", {}).items()}
     need = PipNeed([_with_source(each, sources.get(normal_name(each.name)), path) for each in found])
-    need.extra_index_url = [each["url"] for each in settings.get("index", ())]
+    indexes = settings.get("index", ())
+    need.index_url = next((each["url"] for each in indexes if each.get("default")), None)
+    need.extra_index_url = [each["url"] for each in indexes if not (each.get("default") or each.get("explicit"))]
+    need.project_indexes = [each["url"] for each in indexes if each.get("explicit")]
     need.constraints = needs.as_constraints(settings.get("constraint-dependencies", ()))
     if settings:
         selected = [*(f"--extra={name}" for name in extras), *(f"--group={path}:{name}" for name in groups)]

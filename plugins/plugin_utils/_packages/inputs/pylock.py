@@ -19,7 +19,7 @@ def read(path: Path, uv: str, python: str, machine: str, extras: Sequence[str], 
             uv, ["pip", "install", "--dry-run", f"--requirement={path}", *host, *selected], path, builds=True
         )
     chosen = dict(re.findall(r"^ \+ ([\w.-]+)(?:==(\S+))?", said, re.MULTILINE))
-    need = PipNeed([], dependencies=False, closed_by=path.name)
+    need = PipNeed([], dependencies=False, files_suffice=True, closed_by=path.name)
     for package in toml.read(path).get("packages", ()):
         name = package["name"]
         if name not in chosen or chosen[name] not in ("", package.get("version")):
@@ -39,7 +39,6 @@ def read(path: Path, uv: str, python: str, machine: str, extras: Sequence[str], 
                 _address(each, path) + (f"#sha256={sha256}" if sha256 else "")
                 for each, sha256 in zip(files, hashes, strict=True)
             ]
-    need.variables["PIP_NO_INDEX"] = "1"
     return need
 
 
