@@ -9,6 +9,7 @@ from support import projects
 from support.commands import execute
 from support.python_site import changes
 from support.stacks import problem_ids
+from support.vendor_index import add_wheel
 
 
 def test_a_broken_release_never_shows_and_a_good_one_is_staged_switched_to_and_rolled_back(site):
@@ -172,3 +173,42 @@ def test_only_the_last_two_changes_are_kept_for_rollback(site):
         site.run("rollback")
         assert site.shell("top") == version
     assert problem_ids(site.run("rollback", status=1)) == ["not-kept"]
+
+
+@pytest.mark.slow
+def test_an_upgrade_whose_canary_fails_reaches_no_other_host(site):
+    for version in ("1.0", "2.0"):
+        site.publish("top", version)
+    site.names = ["a", "b"]
+    site.run("apply", ["top==1.0"])
+    seen = site.folder / "seen"
+
+    def upgrade(outcome, status):
+        check = [
+            "sh",
+            "-c",
+            f"for each in {site.folder}/prefix-*; do $each/gpufleet/venv/bin/top; done >> {seen}; {outcome}",
+        ]
+        seen.write_text("")
+        site.run("upgrade", ["top==2.0"], upgrade_check=check, scheduler="none", status=status)
+        return seen.read_text().split()
+
+    assert upgrade('test "$(top)" = 1.0', 1) == [
+        "2.0",
+        "1.0",
+        "1.0",
+        "1.0",
+    ]  # The canary, and the same after its rollback.
+    assert upgrade("true", 0) == ["2.0", "1.0", "2.0", "2.0"]
+
+
+@pytest.mark.slow
+def test_with_the_work_folder_on_another_file_system_files_are_still_shared(controller, host, file_server):
+    for name, version in (("base", "1.0"), ("top", "1.0"), ("top", "2.0")):
+        add_wheel(file_server, name, version)
+    host.run("mkdir -p /root/.cache && mount -t tmpfs -o mode=755 none /root/.cache")
+    for version in ("1.0", "2.0"):
+        stack = {"gpufleet_pip": ["base", f"top=={version}"], "gpufleet_indexes": {"url": file_server.url}}
+        assert controller.run_playbook({"host": host.variables()}, variables=stack).rc == 0
+
+    assert host.run("stat -c %h /usr/local/gpufleet/venv/lib/*/site-packages/base/__init__.py").stdout == "2\n"
