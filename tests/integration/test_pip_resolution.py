@@ -82,7 +82,7 @@ def test_what_an_earlier_entry_brings_from_an_address_is_not_missed(
     ]
     stack = {"gpufleet_pip": entries, "gpufleet_indexes": {"url": file_server.url}}
     planned = document(controller, "plan", "-i", controller.inventory({"a": local_host}, stack))["hosts"]["a"]
-    assert (planned["problems"], "No index has a wheel of tiny" in planned["warnings"][-1]) == ([], True)
+    assert (planned["problems"], "tiny is left to pip" in planned["warnings"][-1]) == ([], True)
 
 
 def test_a_later_entry_keeps_to_the_versions_of_an_earlier_one(controller, local_host, file_server, python):

@@ -115,3 +115,7 @@ def test_a_new_host_follows_the_peers_that_asked_for_the_same(tmp_path):
     assert (
         peers.recall(tmp_path, "3.11.9", "x86_64", ["other"]) == peers.recall(tmp_path, "3.12", "x86_64", ["six"]) == {}
     )
+
+
+def test_every_line_for_a_package_counts(tmp_path):
+    assert read(tmp_path, b"top[a]>=1\nTop<3  # why\n").requirements == ["top[a]>=1", "Top<3"]

@@ -123,7 +123,7 @@ def _text(spec: Option, value: Any) -> str:
 
 def _float_error(value: float) -> StackError:
     message = f"this arrived as the number {value}, which may have been written {value}0."
-    return StackError("version-not-text", message, f'Quote it, as in "{value}"; in an INI inventory, use YAML instead.')
+    return StackError("version-not-text", message, f'Quote it: "{value}" or "{value}0". In an INI inventory, use YAML.')
 
 
 def version(value: Any) -> str:

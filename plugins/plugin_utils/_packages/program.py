@@ -18,6 +18,12 @@ from ...module_utils._net.pip_settings import RUN_PIP
 
 _REQUIREMENTS = ("uv>=0.8", "tomli; python_version < '3.11'")
 
+_REMEDIES = (
+    ("valid UTF-8", "Save it as UTF-8."),
+    ("offline|[Bb]uilding source|[Gg]it ", "Give an address or a folder its package's name: NAME @ URL."),
+    ("", "Correct it. It has to be in pip's format, with lines such as NAME==VERSION, and not in conda's."),
+)
+
 
 def find(store: Path, env: Mapping[str, str]) -> str:
     """`env` says where pip looks for it."""
@@ -48,9 +54,7 @@ def read_with(uv: str, arguments: Sequence[str], file: Path, builds: bool = Fals
         reason = redact_text(
             " ".join(re.sub(r"[^\x00-\x7f]|^(warning:|Using ).*|\berror: ", " ", done.stderr, flags=re.M).split())
         )
-        remedy = (
-            "Correct it. Save it as UTF-8 or UTF-16, and give an address or a folder its package's name: NAME @ URL."
-        )
+        remedy = next(remedy for sign, remedy in _REMEDIES if re.search(sign, reason))
         raise StackError("bad-value", f"{file} cannot be read: {reason[:500]}", remedy)
     return done.stderr
 

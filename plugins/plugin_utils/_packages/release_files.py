@@ -11,7 +11,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qs, urldefrag
 
@@ -50,6 +50,7 @@ class ReleaseFiles:
     """Addresses whose credentials hold for their servers."""
     run: Store
     """Where the pages are kept for the length of the run."""
+    warnings: list[str] = field(default_factory=list)
 
     def wheel(self, name: str, version: str, indexes: Sequence[str]) -> Link | None:
         """The one that pip would take, of those that the task's hashes allow if there is any."""

@@ -37,6 +37,7 @@ class Resolution(TypedDict):
     unchecked: str
     """What the controller could not find out, and why."""
     refused: bool
+    warnings: list[str]
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Resolving:
         ]
 
         def work() -> Resolution:
-            resolution = Resolution(packages=None, left=[], problem=None, unchecked="", refused=False)
+            resolution = Resolution(packages=None, left=[], problem=None, unchecked="", refused=False, warnings=[])
             try:
                 self._fill(resolution, translation, survey, need)
             except uv.Unchecked as reason:
@@ -118,9 +119,10 @@ class Resolving:
                 raise uv.Unchecked(f"only the host has {place}, which offers {', '.join(sorted(names & new.keys()))}.")
         _require_listed(new, need)
         resolution["packages"], resolution["left"] = chosen, [*translation.left_out, *unbuilt]
+        resolution["warnings"] = files.warnings
         if resolution["left"]:
             resolution["unchecked"] = (
-                f"No index has a wheel of {', '.join(resolution['left'])}, so what that requires is not checked."
+                f"{', '.join(resolution['left'])} is left to pip on the host, so it is not checked."
             )
 
 
@@ -151,6 +153,7 @@ class Sequential:
             files=[*need.files, *files],
             preferred={**need.preferred, **{name: each["version"] for name, each in new.items()}},
         )
+        need.hashes = {name: [] for name in new} | need.hashes  # What earlier entries bring need not be listed.
         resolution = resolving.resolve(need, {**survey, "installed": installed}, self.lacking)
         if resolution["packages"] is None:
             self.lacking += map(name_of, need.requirements)

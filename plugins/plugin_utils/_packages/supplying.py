@@ -13,7 +13,6 @@ from ansible import constants
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
 from ...module_utils._components.pip.survey import Survey
-from ...module_utils._facts.distributions import name_of
 from ...module_utils._net.pip_settings import local_path
 from ...module_utils._runtime.call import Answer, Artifact, Draft
 from ...module_utils._tools.supplies import Asked, Offer
@@ -38,8 +37,7 @@ def answer(
     host: Host, args: Args, need: PipNeed, draft: Draft | None, request: PackageRequest, build: Builder | None
 ) -> Answer:
     need, python = _as_asked(need, request), request.get("python")
-    named = (text for each in need.neighbours if not each.is_coming for text in each.requirements)
-    theirs = needs.as_constraints(text for text in named if name_of(text) not in map(name_of, need.requirements))
+    theirs = needs.as_constraints(text for each in need.neighbours if not each.is_coming for text in each.requirements)
     hashed = [] if need.is_locked or not need.closed_by else needs.as_constraints(need.requirements)
     is_hashed = (
         bool(need.closed_by) and all(need.hashes.values()) and not any("@" in each for each in need.requirements)

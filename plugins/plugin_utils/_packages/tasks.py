@@ -122,7 +122,7 @@ def _add_neighbours(task: Task, need: PipNeed, own: Collection[str]) -> None:
         if neighbour.is_later:
             task.forced_by_later += [] if neighbour.is_coming else needs.as_constraints(theirs)
         if not neighbour.is_coming:
-            task.constraints += needs.as_constraints(theirs)
+            task.constraints += needs.as_constraints(neighbour.requirements)
         if neighbour.dependencies and task.dependencies and not neighbour.is_coming:
             task.beside += [needs.bare(text) for text in theirs if name_of(text) in at_hand]
 

@@ -31,6 +31,7 @@ with contextlib.suppress(ImportError):  # ansible-core brings it, but not into i
 
 _SECONDS = 120
 _PAGES_AT_ONCE = 8
+_NO_EXTRA = re.compile(r"The package `([\w.-]+)[^`]*` does not have an extra named `([^`]+)`")
 _ABSENT = re.compile(r"(\S+) was not found in|there (?:is no version|are no versions) of (\S+)")
 _PIN = re.compile(r"^([\w.-]+)(?:==(\S+)| @ (\S+)).*\n(?: +# from (\S+))?", re.MULTILINE)
 _GLIBC_MINORS = (17, 28, *range(31, 41))
@@ -106,12 +107,15 @@ def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path) -> tuple[dict
                 if each["kind"] == "sdist" and (name, each["version"]) not in requires
             ]
             if not unread:
+                # What is installed, and an sdist, tell only the extras that require something.
+                lacking = (each for each in _NO_EXTRA.findall(done.stderr) if chosen[each[0]]["kind"] == "wheel")
+                files.warnings = [f"{name} has no extra {extra}." for name, extra in lacking]
                 return chosen, unbuilt
             for name, version in unread:
                 requires[name, version] = files.requirements(offered[name][version])
                 _write_stand_in(folder / "sdists", name, version, requires[name, version])
             continue
-        reason = " ".join(re.sub(r"[^\x00-\x7f]|\berror: ", " ", done.stderr).split())
+        reason = " ".join(re.sub(r"(?m)[^\x00-\x7f]|\berror: |^warning: .*", " ", done.stderr).split())
         first_reason = reason if pre == task.pre else first_reason
         sources = [name for name in map(name_of, _NO_WHEEL.findall(reason)) if name not in (*unbuilt, *offered)]
         for name in sources:
@@ -170,7 +174,6 @@ def _compile(task: Task, uv: str, env: Mapping[str, str], folder: Path, pre: boo
             "pip",
             "compile",
             "asked.txt",
-            "--quiet",
             "--no-config",
             "--no-header",
             "--output-file=chosen.txt",
@@ -241,7 +244,7 @@ def _failure(task: Task, reason: str) -> Exception:
         return StackError("package-unavailable", f"No index has all of {asked} for Python {task.python}. {why}", remedy)
     named = set(map(name_of, re.findall(r"\w[\w.-]*", why)))
     limits = ", ".join(line for line in task.constraints if name_of(line) in named)
-    held = f" An earlier entry, the stack or pip's own constraints hold it to {limits}." if limits else ""
+    held = f" Another entry, the stack or pip's own constraints hold it to {limits}." if limits else ""
     remedy = f"Choose versions that agree.{held}"
     return StackError("pip-conflict", f"{asked} cannot be installed together. {why}", remedy)
 

@@ -6,6 +6,7 @@ import dataclasses
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from .._collection import (
     COMMIT,
@@ -33,8 +34,14 @@ from .gathering import Gathering
 from .locked_packages import Entry, PackageSets
 
 
-def make(fleet: Fleet, path: Path | None, upgrade: Collection[str]) -> tuple[Result, dict[Path, bool]]:
-    """The files, and whether each has changed. None is written unless every host could be surveyed."""
+class Written(NamedTuple):
+    changed: bool
+    moves: list[str]
+    """How it differs from the lock that was there."""
+
+
+def make(fleet: Fleet, path: Path | None, upgrade: Collection[str]) -> tuple[Result, dict[Path, Written]]:
+    """No file is written unless every host could be surveyed."""
     for_lock = {
         "file": path and str(path),
         "otherwise": str(Path("gpufleet.lock").absolute()),
@@ -92,7 +99,7 @@ class _Maker:
         unknown = (name for name in self._upgrade if not any(is_upgraded(each, [name]) for each in known) and known)
         return [*self._gathering.fetching.warnings, *(f"The stack has no {name} to upgrade." for name in unknown)]
 
-    def write(self, file: Path, keeps_others: bool) -> bool:
+    def write(self, file: Path, keeps_others: bool) -> Written:
         """`keeps_others` for a run on only some hosts: what it has not met may be another host's."""
         old, new = self._old, self._new
         if keeps_others:
@@ -110,7 +117,11 @@ class _Maker:
         changed = read_text(file) != new.text()
         if changed:
             write_text(file, new.text())
-        return changed
+        before, after = _pins(old), _pins(new)
+        moves = {name: (before.get(name), after.get(name)) for name in sorted({*before, *after}) if before}
+        return Written(
+            changed, [f"{name}: {was or 'none'} -> {now or 'none'}" for name, (was, now) in moves.items() if was != now]
+        )
 
     def _add_component(self, survey: HostSurvey, step: SurveyedStep) -> None:
         assert step.for_lock
@@ -182,3 +193,10 @@ class _Maker:
         need.requirements = [
             text for text in need.requirements if name_of(text) not in need.provided or text in entry.asked
         ]
+
+
+def _pins(lock: Lock) -> dict[str, str]:
+    pairs = [(each["name"], each["version"]) for each in lock.components]
+    pairs += [(each["source"], each["pin"][:12]) for each in lock.sources]
+    pairs += [(name, package["version"]) for each in lock.python for name, package in each["packages"].items()]
+    return {name: ", ".join(sorted({pin for its, pin in pairs if its == name})) for name in dict(pairs)}

@@ -43,12 +43,8 @@ def command(fleet: Fleet, output: Output, out: Path | None, upgrade: tuple[str, 
     result, files = locking.make(fleet, out and out.absolute(), upgrade)
     if not files:
         output.finish(result, outcome.planned)
-    document = {
-        **result.to_dict(),
-        "locks": [{"path": str(path), "changed": changed} for path, changed in files.items()],
-    }
-    lines = [
-        f"Wrote {path}. Name it in gpufleet_lock." if changed else f"{path} is up to date."
-        for path, changed in files.items()
-    ]
-    output.show(document, lambda: "\n".join([*outcome.of_the_run(result), *lines]))
+    lines = list(outcome.of_the_run(result))
+    for path, written in files.items():
+        lines += [*written.moves, f"Wrote {path}." if written.changed else f"{path} is up to date."]
+    locks = [{"path": str(path), **written._asdict()} for path, written in files.items()]
+    output.show({**result.to_dict(), "locks": locks}, lambda: "\n".join(lines))

@@ -91,7 +91,9 @@ def test_a_requirements_file_as_windows_saves_it_with_its_own_index_constraints_
         return declared
 
     assert problem_ids(site.run("plan", hashed(hashes["top", "1.0"]), status=1)) == ["download-corrupt"]
-    site.run("apply", hashed(hashes["top", "2.0"]))
+    site.publish("first", "1.0")
+    applied = site.run("apply", [{"name": "first[gone]", "index_url": site.index}, *hashed(hashes["top", "2.0"])])
+    assert applied["warnings"] == ["gpufleet_pip: first has no extra gone."]
     assert site.versions("top") == ["2.0"]
 
 

@@ -70,9 +70,9 @@ def test_what_users_add_is_carried_forwards_and_back(site):
     editable.mkdir()
     (editable / "mine.py").write_text("def main():\n    print('edited')")
     site.file("mine.pth").write_text(f"{editable}\n")
-    site.shell(f"pip install --no-index {site.wheel('before', '1.0')}")
+    site.shell(f"pip install --no-index {site.wheel('before', '1.0')} {site.wheel('regretted', '1.0')}")
     site.run("apply", ["top==2.0"], "--stage-only")
-    site.shell(f"python -m pip install --no-index {site.wheel('meanwhile', '1.0')}")
+    site.shell(f"python -m pip install --no-index {site.wheel('meanwhile', '1.0')} && pip uninstall --yes regretted")
 
     site.run("apply", ["top==2.0"])
     assert site.shell("top; before; meanwhile; python -c 'import mine; mine.main()'").split() == [
@@ -81,6 +81,7 @@ def test_what_users_add_is_carried_forwards_and_back(site):
         "1.0",
         "edited",
     ]
+    assert site.versions("regretted") == ["-"]
     assert "@" not in site.shell("pip freeze | grep top")
 
     site.shell(f"pip install --no-index {site.wheel('after', '1.0')}")
@@ -137,6 +138,8 @@ def test_entries_that_conflict_are_a_problem_unless_a_later_one_names_the_versio
     assert problem_ids(site.run("plan", ["old", {"name": "new"}], status=1)) == ["pip-conflict"]
     site.run("apply", ["any", {"name": "old"}])
     assert problem_ids(site.run("plan", ["any", "new", {"name": "old"}], status=1)) == ["pip-conflict"]
+
+    assert problem_ids(site.run("plan", ["base==1.0", {"name": "base>=2"}], status=1)) == ["pip-conflict"]
 
     # Where the controller cannot tell, the host does.
     unchecked = {"name": "new", "env": {"PIP_NO_BINARY": "other"}}

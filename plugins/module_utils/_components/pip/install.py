@@ -8,6 +8,7 @@ from typing import Mapping, TypedDict
 
 from ..._base.errors import StackError
 from ..._base.options import INSTALL, Options
+from ..._base.redact import redact
 from ..._base.versions import fields
 from ..._facts import distributions, torch_builds
 from ..._facts.distributions import name_of
@@ -51,8 +52,8 @@ class Payload(TypedDict):
     """Those whose version a later entry names."""
 
 
-class _HeldBack(Exception):
-    pass
+class _Unchanged(Exception):
+    """Raised before anything is touched, with what the module returns besides."""
 
 
 def run(session: Session) -> Result:
@@ -60,8 +61,8 @@ def run(session: Session) -> Result:
     package_changes.prepare(session, session.payload(package_lists.ListPayload)["receipt"])
     try:
         return package_lists.update(session, "pip", COMPONENT, lambda receipt: work(session, receipt))
-    except _HeldBack:
-        return {"changed": False, "changes": [], "active": False, "path": None, "version": None}
+    except _Unchanged as unchanged:
+        return {"changed": False, "changes": [], "path": None, "version": None, **unchanged.args[0]}
 
 
 def _install(session: Session, receipt: Receipt) -> None:
@@ -89,7 +90,18 @@ def _install(session: Session, receipt: Receipt) -> None:
             session.warn(str(error))
         consistency.warn_of_others(session, change.python, change.changed)
         change.record(receipt, requirements.walk(session, change.python, roots)[0])
+        stored = receipts.find(session.prefix, receipt.id)
+        if stored and not change.changed and _is_as_stored(receipt, stored):
+            raise _Unchanged(stored.details)  # A host that shares the prefix has done it, or a run that was killed.
+        change.begin()
     _export_torchs_headers(session, receipt)
+
+
+def _is_as_stored(receipt: Receipt, stored: Receipt) -> bool:
+    return receipt.files == stored.files and redact([receipt.inputs, receipt.details]) == [
+        stored.inputs,
+        stored.details,
+    ]
 
 
 def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) -> None:
@@ -106,7 +118,6 @@ def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) ->
         and {name for name, _unused in replaced} <= set(repair.names)
         and all(each.found or (each.by and not dependencies) for each in unmet)
     ):
-        change.begin()
         repair.run(env)
         return
     supply = supplies.fetch(session, {"python": change.python})
@@ -122,8 +133,7 @@ def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) ->
         and not (is_repair or drafting.is_drafted(session, receipt.id))
         and links.is_held_back(session, "The change to its Python packages")
     ):
-        raise _HeldBack
-    change.begin()
+        raise _Unchanged({"active": False})
     repair.run(env)
     change.install(files)
     rest = supply.rest(asked.values())

@@ -9,8 +9,9 @@ from typing import TypedDict
 from ..._base import options
 from ..._base.errors import StackError
 from ..._base.files import remove, write_text
+from ..._base.prefix import Prefix
 from ..._base.versions import satisfies, series
-from ..._facts import interpreters
+from ..._facts import distributions, interpreters
 from ..._facts.interpreters import Python
 from ..._install.ensure import ensure
 from ..._install.environments import drafting, restore_points, venv_copies
@@ -18,7 +19,7 @@ from ..._install.environments.restore_points import RestorePoint
 from ..._install.transaction import Transaction
 from ..._runtime.call import Result
 from ..._runtime.session import Session
-from ..._state import drafts, manifest, receipts, watches
+from ..._state import drafts, manifest, python_packages, receipts, watches
 from ..._state.receipts import Receipt
 from ..._tools import conda, pip
 from ..._tools.packages.host import install_needed
@@ -73,6 +74,7 @@ def _make_venv(session: Session, receipt: Receipt, base: Python) -> None:
     prefix, python = session.prefix, session.prefix.next_venv / "bin" / "python"
     if prefix.venv.exists() and not prefix.venv.is_symlink():
         raise StackError("not-ours", f"{prefix.venv} exists, and gpufleet did not make it.", "Move it away.")
+    _warn_of_added_packages(session, series(base["version"]))
     folder = drafting.begin(session, series(base["version"]))
     drafting.note_change(session)
     # venv keeps links that are there, even broken ones, and writes into files that other copies share.
@@ -94,6 +96,23 @@ def _make_venv(session: Session, receipt: Receipt, base: Python) -> None:
     receipt.watches = [watches.names(glob.escape(path)) for path in needed]
     receipt.files = manifest.record("/", [str(prefix.next_venv / "pyvenv.cfg"), str(python)])
     receipt.search_paths, receipt.details = {"PATH": [str(python.parent)]}, Details(python=str(python))
+
+
+def _warn_of_added_packages(session: Session, version: str) -> None:
+    """They were made for another Python, so they stay with that."""
+    for site in (each for each in session.prefix.venv.glob("lib/*/site-packages") if version not in each.parent.name):
+        in_site = python_packages.receipts_in(Prefix(str(session.prefix.path)), str(site))
+        ours = {
+            name for each in in_site for name in (*python_packages.versions(each.details), *python_packages.built(each))
+        }
+        asked_for = (
+            name for name, each in distributions.installed(str(site)).items() if (each.folder / "REQUESTED").exists()
+        )
+        added = sorted(set(asked_for) - ours - {"pip", "setuptools"})
+        if added:
+            session.warn(
+                f"{', '.join(added)}, added by hand, stay in the venv of {site.parent.name}. Install them again."
+            )
 
 
 def _uninstall(transaction: Transaction, receipt: Receipt) -> None:

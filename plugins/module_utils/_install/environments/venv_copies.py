@@ -69,10 +69,14 @@ def listing(venv: Path) -> list[str]:
 
 
 def carry_over(source: Path, known: Collection[str], destination: Path, watched: Collection[str]) -> None:
-    """Links what was added to `source` since its listing was `known`. The `watched` packages stay as they are."""
+    """Repeats what users did to `source` since its listing was `known`. The `watched` packages stay as they are."""
     site, new_site = (next(venv.glob("lib/*/site-packages"), None) for venv in (source, destination))
     if not (site and new_site and site.parent.name == new_site.parent.name):
         return
+    for package in distributions.installed(str(new_site)).values():
+        entry = package.folder.relative_to(destination)
+        if str(entry) in known and not (source / entry).exists() and package.name not in watched:
+            remove_files(distributions.all_files(new_site, package.name), new_site)
     added = {source / name for name in set(listing(source)).difference(known)}
     packages = [each for each in distributions.installed(str(site)).values() if each.folder in added]
     theirs = {file for each in packages if each.name in watched for file in distributions.all_files(site, each.name)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict, cast
 
 from ....module_utils._base.errors import StackError
@@ -23,6 +23,7 @@ from ....module_utils._state.wanted import Change, Wanted
 from ..._builds import sdist_wheels
 from ..._config.declaration import Declaration
 from ..._packages import peers
+from ..._packages.needs import PipNeed
 from ..._planning import package_lists, pip_outcomes
 from ..._planning.context import Context
 from ..._planning.questions import Questions
@@ -77,7 +78,7 @@ class PipPackages(Resolver):
             limits.hold_to_lock(need, requirements, version, markers, context)
             need.requirements = [str(requirement) for requirement in requirements.values()]
             need.outdated = limits.ruled_out(need, kept, markers)
-            step = _install(args, receipt_id, requirements, kept, need.outdated)
+            step = _install(args, receipt_id, requirements, kept, need)
             step.provides, step.downloads.pip = {f"pip:{name}" for name in requirements}, [need]
             texts = {name: str(requirement) for name, requirement in requirements.items()}
             step.payload = install.Payload(requirements=texts, dependencies=need.dependencies, neighbours=[], forced=[])
@@ -208,7 +209,7 @@ def _install(
     receipt_id: str,
     requirements: Mapping[str, Requirement],
     receipt: ReceiptSummary | None,
-    outdated: Sequence[str],
+    need: PipNeed,
 ) -> Step:
     missing = [name for name, requirement in requirements.items() if not (receipt and _has(receipt, name, requirement))]
     inputs = {name: redact_text(str(each)) if name in missing else None for name, each in requirements.items()}
@@ -219,14 +220,15 @@ def _install(
             f"{name}=={known[name]['version']}" for name in missing if known.get(name, {}).get("version")
         )
         step.change = Change("pip", "install", before or None, ", ".join(filter(None, inputs.values())))
-    elif receipt and outdated:
+    elif receipt and need.outdated:
         versions = python_packages.versions(receipt["details"])
-        before = ", ".join(f"{name}=={versions[name]}" for name in outdated if name in versions)
-        step.change = Change(
-            "pip", "install", before or None, ", ".join(outdated), "not as its lock, hashes or constraints say"
-        )
+        before = ", ".join(f"{name}=={versions[name]}" for name in need.outdated if name in versions)
+        limited = {name_of(text): text for text in need.constraints}
+        after = ", ".join(limited.get(name, name) for name in need.outdated)
+        step.change = Change("pip", "install", before or None, after, "as its lock, hashes or constraints say")
     elif receipt and receipt["drift"]:
-        step.change = Change("pip", "repair", receipt["version"], receipt["version"], receipt["drift"][0])
+        more = f", and {receipt['drift_count'] - 1} more" if receipt["drift_count"] > 1 else ""
+        step.change = Change("pip", "repair", receipt["version"], receipt["version"], receipt["drift"][0] + more)
     return step
 
 

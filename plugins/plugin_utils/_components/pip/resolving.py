@@ -52,6 +52,8 @@ def look_up(requests: Sequence[Request], facts: Facts, host: Host, steps_of: Ste
         )
         if resolution["refused"]:
             resolution["problem"] = _refusal(host, step, python)
+        for warning in resolution["warnings"]:
+            host.warn(f"{step.where}: {warning}")
         for setting in filter(survey["settings"].get, _REDIRECTING):
             host.warn(f"pip's setting {setting} is passed over, so that packages go into the declared Python.")
         outcomes[pip_outcomes.key(step.args)] = _outcome(resolution, name, resolving.environment(survey["settings"]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import json
 import os
 import re
@@ -22,15 +23,19 @@ _PROJECT = '[project]\nname = "gpufleet-entry"\nversion = "0"\nrequires-python =
 
 
 def read(path: Path, uv: str) -> PipNeed:
-    need = PipNeed([])
+    need, by_name = PipNeed([]), collections.defaultdict(list)
     for file, line in _lines(path, ()):
         option = _OPTION.fullmatch(line)
         if option:
             _add_option(need, _SHORT.get(option[1], option[1]), option[2].strip("'\""), file, uv)
-        elif hashes := re.findall(r"--hash[= ]sha256:(\w+)", line):
+            continue
+        by_name[name_of(line)].append(re.split(r"\s--", line)[0].strip())
+        if hashes := re.findall(r"--hash[= ]sha256:(\w+)", line):
             need.hashes.setdefault(name_of(line), []).extend(hashes)
             need.closed_by = path.name
-    need.requirements = _requirements(path, uv)
+    # Of several lines for one package, uv tells only the last.
+    repeated = {name: lines for name, lines in by_name.items() if name and lines[1:]}
+    need.requirements = [line for text in _requirements(path, uv) for line in repeated.get(name_of(text), [text])]
     return need
 
 
