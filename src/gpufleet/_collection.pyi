@@ -20,11 +20,13 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.process impor
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import redact, redact_text
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields, series
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, placeholders, sources
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.downloads import finding
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.exchange import artifact_of
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.git import COMMIT
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.sdists import REQUIREMENT
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import FORMAT, SourceCache
-from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Spec, without_credentials
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Source, Spec, without_credentials
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
 from ansible_collections.gpufleet.stack.plugins.module_utils._components.pip.survey import Survey
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import interpreters, package_query, torch_builds
@@ -111,7 +113,10 @@ __all__ = [
     "Sequential",
     "Session",
     "SourceCache",
+    "Source",
     "Spec",
+    "artifact_of",
+    "finding",
     "StackError",
     "Store",
     "Survey",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import re
 import shutil
@@ -102,9 +103,7 @@ class Git:
         if self._lacks_its_version(folder):
             self._remote(["fetch", "--quiet", "--unshallow", "--tags", "origin"], folder)
         if self._source.submodules and (folder / ".gitmodules").exists():
-            update = ["submodule", "update", "--init", "--recursive", "--force"]
-            if not self._succeeds([*update, "--depth=1"], folder):
-                self._remote(update, folder)
+            self._fetch_submodules(folder)
         if self._source.lfs:
             self._pull_large_files(folder)
         for note in folder.glob(".git/**/FETCH_HEAD"):  # It names the mirror.
@@ -118,6 +117,21 @@ class Git:
         return (bool(tag) and self._succeeds([*fetch, commit, *tag], folder)) or self._succeeds(
             [*fetch, commit], folder
         )
+
+    def _fetch_submodules(self, folder: Path) -> None:
+        update, rules = ["submodule", "update", "--init", "--recursive", "--force"], self._source.submodule_rules
+        listed = self._run(["config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$"], folder, self._env).output
+        # .gitmodules may still name one that is gone.
+        paths = [path for path in re.findall(r"\n([^\0]+)\0", listed) if (folder / path).is_dir()]
+        skipped, deep = (
+            {path for pattern in rules.get(rule, ()) for path in fnmatch.filter(paths, pattern.rstrip("/"))}
+            for rule in ("skip", "history")
+        )
+        shallow, whole = sorted(set(paths) - skipped - deep), sorted(deep - skipped)
+        if shallow and not self._succeeds([*update, "--depth=1", "--", *shallow], folder):
+            self._remote([*update, "--", *shallow], folder)
+        if whole:
+            self._remote([*update, "--no-recommend-shallow", "--", *whole], folder)
 
     def _lacks_its_version(self, folder: Path) -> bool:
         """With no tag in reach, such a project calls itself 0.1.dev1."""

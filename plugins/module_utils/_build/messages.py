@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from .._facts.gpus import Gpu
 from .products import Provenance
+from .spec import Origin
 
 
 class Order(TypedDict):
@@ -34,6 +35,13 @@ class SourceRequest(TypedDict, total=False):
     ref: str
     pin: str | None
     pip: dict[str, str]
+    origin: Origin
+
+
+class DownloadsRequest(TypedDict):
+    kind: str
+    origins: list[Origin]
+    cache: str
 
 
 class ProductRequest(TypedDict):

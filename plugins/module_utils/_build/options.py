@@ -13,6 +13,7 @@ BUILD: Options = {
     "secret_env": {"type": "dict", "no_log": False},  # The action sends its values in the call, which is no_log.
     "cmake_args": {"type": "list", "elements": "str"},
     "patches": {"type": "list", "elements": "str"},
+    "downloads": {"type": "dict"},
     "update": {"type": "bool", "default": False},
     "ccache": {"type": "bool", "default": True},
     "keep_tree": {"type": "bool", "default": False},

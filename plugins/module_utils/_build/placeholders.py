@@ -10,7 +10,7 @@ NAMES = (
     *("toolkit", "cuda_major", "collectives_library", "gpu_targets", "cmake_archs", "torch_archs"),
     *("arch_numbers", "arch_commas", "arch_spaces", "cmake_args", "ccache", "kept"),
 )
-GROUPS = ("depends", "stack", "env")
+GROUPS = ("depends", "downloads", "stack", "env")
 _PLACEHOLDER = re.compile(rf"(?<!\$)\{{({'|'.join(NAMES)}|(?:{'|'.join(GROUPS)})\.[\w-]+)\}}")
 
 

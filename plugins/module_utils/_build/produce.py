@@ -20,6 +20,7 @@ from .._state import manifest, snapshot
 from .._state.changes import decide
 from . import archive as _archive
 from . import finishing, large_files, sources, steps
+from .downloads import placing
 from .messages import BuildPayload, PhaseReport, ProductRequest
 from .products import BuildCache, Product, Provenance
 from .spec import Spec
@@ -102,7 +103,7 @@ def produce(toolchain: Toolchain, caches: Sequence[BuildCache] = (), adapt: Adap
 
 
 def prepare(toolchain: Toolchain, tree: Tree, adapt: Adapter | None = None) -> Workspace:
-    """Gets the source and the dependencies. Each of them may end this call with a request to the controller."""
+    """Gets the source, downloads and dependencies. Each of them may end this call with a request to the controller."""
     session, spec = toolchain.session, toolchain.spec
     cancelling.name_current(session.temporary, spec.name)
     if not tree.has_source:
@@ -112,8 +113,9 @@ def prepare(toolchain: Toolchain, tree: Tree, adapt: Adapter | None = None) -> W
         large_files.require_fetched(tree.source, tree.source_files)
     if adapt:
         adapt(toolchain, tree)
+    downloads = placing.place_all(session, spec, tree)  # First, since a dependency may compile for hours.
     depends = {name: _dependency(session, name, each, tree) for name, each in spec.depends.items()}
-    return Workspace(toolchain, tree, depends)
+    return Workspace(toolchain, tree, depends, downloads)
 
 
 def _collect_request(product: Product) -> ProductRequest:

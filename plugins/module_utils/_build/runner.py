@@ -12,6 +12,7 @@ from .._base.process import Completed
 from .._facts import resources
 from .._runtime.session import Session, command_error
 from .._tools.failures import is_out_of_memory, with_retries
+from .downloads import undeclared
 
 _GIB = 1 << 30
 # srun tells a job its cores, and not its memory.
@@ -57,7 +58,7 @@ class Runner:
             if done.status == 0:
                 return
             if not is_out_of_memory(done.output, resources.oom_kills() > kills):
-                raise command_error(doing, done)
+                raise undeclared.failure(doing, done.output) or command_error(doing, done)
             if self.jobs == 1:
                 remedy = "Give it more memory or swap, compile for fewer gpu_targets, or use gpufleet_builders."
                 raise StackError("compiler-out-of-memory", f"{doing} ran out of memory even with one job.", remedy)

@@ -138,4 +138,4 @@ class SourceCache:
 def _name(source: Source, pin: str) -> str:
     """A path under which the download cache remembers an archive that has no address."""
     title = os.path.basename(without_credentials(source.location).rstrip("/"))
-    return f"{sha256_data([source.kind, pin, source.submodules, source.lfs])}/{title}-{pin[:12]}.tar.gz"
+    return f"{sha256_data([source.kind, pin, *source.extent])}/{title}-{pin[:12]}.tar.gz"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import json
 import os
 import re
 import sys
@@ -13,7 +12,7 @@ from typing import Callable, TypeVar
 
 from .._base import archives
 from .._base.errors import StackError
-from .._base.files import read_text, remove, sha256_file
+from .._base.files import remove, sha256_file
 from .._base.prefix import host_path
 from .._net import pip_settings
 from .._runtime import artifacts
@@ -25,6 +24,7 @@ from . import archive, patches
 from .folders import Folder
 from .messages import BuildPayload, SourceRequest
 from .source_cache import SourceCache, read_pin
+from .source_pins import read_value
 from .spec import Source, Spec
 
 _Found = TypeVar("_Found")
@@ -115,10 +115,9 @@ def with_ref_from(spec: Spec, dependent: Path) -> Spec:
     if not spec.source.ref_from:
         return spec
     for place_of_ref in spec.source.ref_from:
-        text = read_text(dependent / place_of_ref["file"])
-        ref = _json_field(text, place_of_ref["key"]) if text and place_of_ref.get("key") else text
-        if ref and len(ref.split()) == 1 and not ref.strip().startswith("-"):
-            return dataclasses.replace(spec, source=dataclasses.replace(spec.source, ref=ref.strip(), ref_from=[]))
+        ref = read_value(dependent, place_of_ref)
+        if ref:
+            return dataclasses.replace(spec, source=dataclasses.replace(spec.source, ref=ref, ref_from=[]))
     files = " or ".join(each["file"] for each in spec.source.ref_from)
     message = f"The source does not name a revision of {spec.name} in {files}."
     raise StackError("unknown-ref", message, f"Give one in depends, as {spec.name}: {{ref: ...}}.")
@@ -134,13 +133,6 @@ def _copied_from_here(session: Session, source: Source, staging: Path) -> bool:
             return True
     remove(staging)
     return False
-
-
-def _json_field(text: str, key: str) -> str | None:
-    try:
-        return str(json.loads(text)[key])
-    except (ValueError, KeyError, TypeError):
-        return None
 
 
 def _archive_of(session: Session, source: Source, pinned: str) -> File:
@@ -191,6 +183,8 @@ def _request(session: Session, kind: str, source: Source) -> SourceRequest:
         "ref": source.ref,
         "pin": source.pin,
     }
+    if source.origin:
+        request["origin"] = source.origin
     if source.kind == "sdist":
         settings = pip_settings.pip_settings(sys.executable, session.env)
         request["pip"] = {name: value for name, value in settings.items() if name.endswith("url") and "@" not in value}

@@ -16,6 +16,7 @@ _PLATFORM_NAMES = {"platform", "cuda", "rocm"}
 _NOT_SHAPING = (
     *("name", "source", "version_is_asked", "patches", "against", "uses", "linkable", "needs", "depends", "checks"),
     *("toolkit_home", "gpu_targets", "jobs", "memory_per_job_gib", "disk_gib"),
+    *("known_version", "refuse", "locked_downloads"),
 )
 # Later fields count only where they are set, so that the keys of format 1 stay.
 _FORMAT_1 = (
@@ -33,6 +34,44 @@ class BuildStep(TypedDict, total=False):
     env: dict[str, str]
 
 
+class Declared(TypedDict, total=False):
+    """An entry of `downloads`."""
+
+    git: str
+    ref: str
+    submodules: bool
+    src: str
+    checksum: str
+    unpack: bool
+    upstream: str
+    """The address that was declared first."""
+    read_from: dict[str, str]
+    only: list[str]
+    skip: list[str]
+    optional: bool
+    machines: dict[str, str]
+    to: str
+
+
+class Origin(TypedDict):
+    """Which download of which build, and what the source says of it."""
+
+    build: str
+    name: str
+    values: dict[str, str]
+
+
+class Refusal(TypedDict, total=False):
+    matching: str
+    target: str
+    gcc: str
+    cuda: str
+    python: str
+    warn: bool
+    message: str
+    remedy: str
+
+
 @dataclass
 class Source:
     kind: str
@@ -47,9 +86,13 @@ class Source:
     vouched: bool = False
     """Whether the pin is a checksum that was declared."""
     submodules: bool = True
+    submodule_rules: dict[str, list[str]] = field(default_factory=dict)
+    """Patterns of those to `skip`, and of those that need their `history`."""
     lfs: bool = True
     python: str = ""
     """The version that an sdist's release has to support."""
+    origin: Origin | None = None
+    """If it is a download of a build."""
 
     def __str__(self) -> str:
         return redact_text(f"{self.location}@{self.ref}" if self.ref else self.location)
@@ -58,6 +101,11 @@ class Source:
     def id(self) -> str:
         """Names what was asked for, whoever's credentials fetch it."""
         return sha256_data([self.kind, without_credentials(self.location), self.ref])[:32]
+
+    @property
+    def extent(self) -> list[object]:
+        """How much of a repository is fetched."""
+        return [self.submodules, self.lfs, *filter(None, [self.submodule_rules])]
 
 
 @dataclass
@@ -69,6 +117,9 @@ class Spec:
     version: str = ""
     version_is_asked: bool = False
     """Whether a wheel of another version is an error. A tag need not be the version that it builds."""
+    known_version: str = ""
+    """The one that the recipe was read for, which a ref may have told."""
+    refuse: list[Refusal] = field(default_factory=list)
     project: list[str] = field(default_factory=lambda: ["."])
     patches: list[dict[str, str]] = field(default_factory=list)
     """Each has `name`, and `text` unless `name` is a path on the host."""
@@ -83,6 +134,8 @@ class Spec:
     cmake_args: list[str] = field(default_factory=list)
     steps: list[BuildStep] = field(default_factory=list)
     depends: dict[str, Spec] = field(default_factory=dict)
+    downloads: dict[str, Declared] = field(default_factory=dict)
+    locked_downloads: dict[str, str] = field(default_factory=dict)
     wheel: str = ""
     programs: list[str] = field(default_factory=list)
     checks: Checks = field(default_factory=Checks)

@@ -145,7 +145,7 @@ class Toolchain:
         spec, env = self.spec, self.stack_env()
         facts: dict[str, object] = {
             "source": spec.source.ref_from or sources.pin(self.session, spec),
-            "checkout": [spec.source.submodules, spec.source.lfs],
+            "checkout": spec.source.extent,
             "patches": [sha256_data(text) for text in patches.texts(spec)],
             "depends": {name: each.facts for name, each in self.dependencies.items()},
         }

@@ -24,6 +24,7 @@ from . import driver_stub, git, pep517, placeholders, stand_ins
 from .build_files import BuildFiles
 from .build_venv import BuildVenv
 from .compiler_cache import CompilerCache
+from .downloads.placing import Placed
 from .extensions import Extension
 from .runner import Command, Runner
 from .spec import BuildStep
@@ -32,10 +33,10 @@ from .tree import Tree
 
 
 class Workspace:
-    def __init__(self, toolchain: Toolchain, tree: Tree, depends: Mapping[str, Path]) -> None:
+    def __init__(self, toolchain: Toolchain, tree: Tree, depends: Mapping[str, Path], downloads: Placed) -> None:
         self.session, self.spec, self.toolchain, self.tree = toolchain.session, toolchain.spec, toolchain, tree
         self.project = self._find_project()
-        self.depends = depends
+        self.depends, self._downloads = depends, downloads
         is_wheel = self.spec.kind == "wheel"
         self.extension = Extension(toolchain, tree, BuildFiles(self.project, tree.source)) if is_wheel else None
         if self.extension:
@@ -66,6 +67,7 @@ class Workspace:
         values: dict[str, object] = {
             **{name: getattr(tree, name) for name in ("source", "build", "install", "output")},
             **{f"depends.{name}": path for name, path in self.depends.items()},
+            **{f"downloads.{name}": path for name, path in self._downloads.paths.items()},
             **{f"env.{name}": value for name, value in self._base.items()},
             **{f"stack.{name}": toolchain.path_of(receipt) for name, receipt in toolchain.receipts.items()},
             "project": self.project,
@@ -111,8 +113,8 @@ class Workspace:
         if more and "{cmake_args}" not in self.spec.env.get("CMAKE_ARGS", ""):
             env["CMAKE_ARGS"] = f"{env.get('CMAKE_ARGS', '')} {more}".strip()
         env.update(self.session.params.get("secret_env") or {})
-        mirrors = git.mirror_settings(self.session.params.get("mirrors"), attempt)
-        return Command(argv, git.with_settings(env, mirrors), cwd)
+        routes = self._downloads.git_settings(self.session.params.get("mirrors"), attempt)
+        return Command(argv, git.with_settings(env, routes), cwd)
 
     def require(self, requirements: Sequence[str], wheels: Sequence[Path] = ()) -> None:
         """A project's own pin must not bring a second torch in place of the one that the wheel will run with."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
+from ...module_utils._build.downloads import finding
 from ...module_utils._build.spec import Spec
 from ...module_utils._facts.platforms.languages import HIP
 from ...module_utils._tools.cuda_layout import lacks_library
@@ -34,6 +35,10 @@ def _missing_sources(spec: Spec, context: Context) -> Iterator[StackError]:
     if not source.on_host and os.path.isabs(source.location) and not os.path.exists(source.location):
         remedy = "Correct the path, or set remote_src: true if it is on the host."
         yield StackError("source-missing", f"The controller has no {source.location}.", remedy)
+    for download in finding.find(spec, None, context.facts["arch"]):
+        if os.path.isabs(download.source.location) and not os.path.exists(download.source.location):
+            message = f"The controller has no {download.source.location}, for {download}."
+            yield StackError("source-missing", message, "Correct the path.")
     patches = [each["name"] for each in spec.patches if "text" not in each]
     for path in [source.location, *patches] if source.on_host else patches:
         if context.lacks_path(path):

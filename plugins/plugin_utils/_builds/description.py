@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,12 +19,16 @@ from ...module_utils._build import sdists
 from ...module_utils._build.spec import Source, Spec
 from .._config.declaration import Declaration
 from .._config.inputs import did_you_mean, read_options
+from . import downloads, recipe_versions, refusals
 from . import recipes as _recipes
 
 _SOURCE_OPTIONS = ("git", "sdist", "path", "src")
 _APPENDED = ("requirements", "against", "cmake_args")
 # An option or a recipe's key replaces the field of the same name, except for those that are worked out here.
-_WORKED_OUT = ("name", "kind", "source", "version", "patches", "env", "checks", "depends", "gpu_targets", *_APPENDED)
+_WORKED_OUT = (
+    *("name", "kind", "source", "version", "patches", "env", "checks", "depends", "downloads", "gpu_targets"),
+    *_APPENDED,
+)
 _REPLACED = [each.name for each in dataclasses.fields(Spec) if each.name not in _WORKED_OUT]
 _ARCHIVE = re.compile(r"\.(tar|tgz|zip|tar\.\w+)$")
 _PASTED_DASH = re.compile("[\u2010-\u2015\u2212]")
@@ -66,17 +71,26 @@ def _describe(declaration: Declaration, name: str, layers: list[_Layer], depende
     path = _recipes.find(declaration, naming.options.get("recipe"), name, naming.folder)
     if path and path in dependents:
         raise StackError("bad-recipe", f"The recipe {path} depends on itself.", "Correct its depends.")
-    recipe: Args = _recipes.load(path) if path else {"kind": "wheel"}
+    named_version = recipe_versions.named_version([layer.options for layer in layers])
+    recipe: Args = _recipes.load(path, named_version) if path else {"kind": "wheel"}
     layers = [_Layer(recipe, path.parent if path else None), *layers]
     version = _last(layers, "version") or ""
     spec = Spec(name, recipe["kind"], _source(declaration, name, layers, version), version)
     spec.version_is_asked = "version" in layers[-1].options and not spec.source.ref
-    spec.source.submodules, spec.source.lfs = recipe.get("submodules", True), recipe.get("lfs", True)
+    spec.known_version = named_version or version
+    submodules, spec.source.lfs = recipe.get("submodules", True), recipe.get("lfs", True)
+    spec.source.submodules = submodules is not False
+    spec.source.submodule_rules = {} if isinstance(submodules, bool) else submodules
     for layer in layers:
         _lay_over(spec, layer, declaration)
+    spec.downloads = downloads.merged(
+        name,
+        (downloads.Said(each.options.get("downloads", {}), functools.partial(_path, declaration, each)) for each in layers),
+        lambda template: _filled(template, name, spec.known_version),
+    )
     spec.against = sorted(set(map(normal_name, spec.against)))
     spec.steps = spec.steps or ([{"pep517": {}}] if spec.kind == "wheel" else [])
-    description = Description(spec, [recipe], list(_refusals(spec, recipe)))
+    description = Description(spec, [recipe], list(_refusals(spec)), list(_doubts(spec, recipe, named_version)))
     for dependency, its_layers in _dependencies(name, layers).items():
         inner = _describe(declaration, normal_name(dependency), its_layers, [*dependents, *filter(None, [path])])
         if inner.spec.kind == "wheel" and (inner.spec.source.ref_from or spec.kind != "wheel"):
@@ -89,6 +103,7 @@ def _describe(declaration: Declaration, name: str, layers: list[_Layer], depende
                 spec.checks["commands"] = [*spec.checks.get("commands", ()), *inner.spec.checks["commands"]]
         description.recipes += inner.recipes
         description.refusals += inner.refusals
+        description.warnings += inner.warnings
     return description
 
 
@@ -202,11 +217,18 @@ def _dependencies(name: str, layers: list[_Layer]) -> dict[str, list[_Layer]]:
     return {dependency: each for dependency, each in found.items() if each[-1].options.get("enabled", True)}
 
 
-def _refusals(spec: Spec, recipe: Args) -> Iterator[StackError]:
-    words = [*spec.cmake_args, *(f"{name}={value}" for name, value in spec.env.items())]
-    for rule in recipe.get("refuse", ()):
-        if any(re.search(rule["matching"], word) for word in words):
-            yield StackError("refused-by-recipe", rule["message"], rule.get("remedy", ""))
+def _doubts(spec: Spec, recipe: Args, named_version: str | None) -> Iterator[str]:
+    version, known = spec.known_version, recipe.get("versions")
+    if not (named_version or spec.source.ref_from) and recipe.get("differs_by_version"):
+        if named_version == "" or not version:
+            taken = f"is read as for {version}" if version else "does nothing that depends on the version"
+            yield f"The source of {spec.name} does not tell its version, so its recipe {taken}. Give version."
+    elif known and version and named_version != "" and not recipe_versions.holds(known, version):
+        yield f"The recipe of {spec.name} knows the versions {known}, so it may not fit {version}."
+
+
+def _refusals(spec: Spec) -> Iterator[StackError]:
+    yield from refusals.of_declaration(spec)
     commands = (str(word) for step in spec.steps for word in step.get("run", ()))
     for word in filter(_PASTED_DASH.match, (*spec.cmake_args, *commands)):
         message = f"{word} starts with a typographic dash, as pasted from a web page."

@@ -13,14 +13,15 @@ from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import locked, remove, sha256_file
 from ...module_utils._base.options import Args
 from ...module_utils._base.prefix import Prefix, host_path, work_dir
+from ...module_utils._build.downloads.finding import from_origin
 from ...module_utils._build.folders import Folder
-from ...module_utils._build.messages import PhaseReport, ProductRequest, SourceRequest
+from ...module_utils._build.messages import DownloadsRequest, PhaseReport, ProductRequest, SourceRequest
 from ...module_utils._build.products import BuildCache, Product
 from ...module_utils._build.source_cache import SourceCache, write_pin
-from ...module_utils._build.sources import LOCAL_TROUBLE
+from ...module_utils._build.sources import LOCAL_TROUBLE, artifact_name
 from ...module_utils._build.spec import Source
 from ...module_utils._runtime.artifacts import File, FileRequest
-from ...module_utils._runtime.call import Answer
+from ...module_utils._runtime.call import Answer, Artifact
 from .._planning.steps import Step
 from .._transport.host import Host, WorkFailed
 from .claims import Claims
@@ -48,10 +49,15 @@ def own_folders(store: Path, args: Args) -> list[Path]:
     return [store, prefix.path, prefix.home, work_dir(args.get("work_dir")), wheelhouse]
 
 
+def artifact_of(source: Source) -> Artifact:
+    """Of a download that is an archive."""
+    return Artifact(source.location, source.pin, "url" if "://" in source.location else "controller")
+
+
 class Exchange:
     def __init__(self, host: Host, step: Step) -> None:
         self._host, self._store, self._args = host, host.store, step.args
-        self._sources = step.build.sources() if step.build else []
+        self._spec, self._sources = step.build, step.build.sources() if step.build else []
         self._builds = BuildCache(host.store.folder / "builds")
         self._claims = Claims(host.store.folder, host.name, step.component, host.progress)
 
@@ -83,6 +89,7 @@ class Exchange:
         answers: dict[object, Callable[[Any], Answer]] = {
             "pin": self._pin,
             "source": self._source,
+            "downloads": self._downloads,
             "build": self._build,
             "collect": self._collect,
             "publish": self._publish,
@@ -107,20 +114,26 @@ class Exchange:
         found = self._fetching(request, archive)
         return self._host.deliver(File(Path(found[0]), found[1]), cast(FileRequest, request)) if found else {}
 
+    def _downloads(self, request: DownloadsRequest) -> Answer:
+        assert self._spec
+        artifacts = {}
+        for download in (from_origin(self._spec, origin) for origin in request["origins"]):
+            artifact = artifacts[artifact_name(download.as_spec())] = artifact_of(download.source)
+            earlier = self._store.downloads.peek(artifact.source, None)
+            if earlier and download.mismatch(earlier):  # The mirror that served it may have been mended.
+                self._store.downloads.forget(artifact.source)
+        return {"more": self._host.offer(artifacts, self._args, request["cache"], self._store.environment(self._args))}
+
+    def _declared(self, request: SourceRequest) -> Source:
+        if self._spec and "origin" in request:
+            return from_origin(self._spec, request["origin"]).source
+        return next(each for each in self._sources if dataclasses.replace(each, ref="").id == request["source"])
+
     def _fetching(self, request: SourceRequest, work: Callable[[SourceCache, Source], _Found]) -> _Found | None:
         """None if the host should try for itself."""
-        declared = next(each for each in self._sources if dataclasses.replace(each, ref="").id == request["source"])
-        source = dataclasses.replace(declared, ref=request["ref"], pin=request["pin"])
+        source = dataclasses.replace(self._declared(request), ref=request["ref"], pin=request["pin"])
         try:
-            subject = [
-                request["kind"],
-                source.id,
-                source.pin,
-                source.submodules,
-                source.lfs,
-                source.python,
-                request.get("pip"),
-            ]
+            subject = [request["kind"], source.id, source.pin, source.extent, source.python, request.get("pip")]
             return self._store.once_a_run(subject, lambda: work(self._cache(request), source))
         except StackError as error:
             only_here = self._host.settings["download"] == "controller" or source.location.startswith("/")

@@ -13,10 +13,11 @@ from ansible import constants
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import sha256_file
 from ...module_utils._base.options import Args
+from ...module_utils._build.downloads.finding import lock_prefix
 from ...module_utils._build.folders import Folder
 from ...module_utils._build.git import COMMIT, Git
 from ...module_utils._build.source_cache import read_pin
-from ...module_utils._build.spec import Source, without_credentials
+from ...module_utils._build.spec import Source, Spec, without_credentials
 from ...module_utils._net.download import file_name
 from ...module_utils._net.network import environment
 from ...module_utils._runtime.call import Artifact
@@ -67,6 +68,15 @@ def hold_to_lock(source: Source, context: Context) -> bool:
     elif pin:
         source.pin, source.vouched = pin, True
     return source.vouched
+
+
+def of_downloads(spec: Spec, context: Context) -> None:
+    """Those that a lock has, and the contents of the controller's own files."""
+    locked = context.declaration.lock.sources if context.declaration.lock else []
+    spec.locked_downloads = {each["source"]: each["pin"] for each in locked if each["source"].startswith(lock_prefix(spec))}
+    for declared in spec.downloads.values():
+        if "checksum" not in declared and os.path.isfile(declared.get("src", "")):
+            declared["checksum"] = f"sha256:{of_archive(Artifact(declared['src'], None, 'controller'))}"
 
 
 def _current_commit(source: Source, args: Args, context: Context) -> str | None:

@@ -15,7 +15,9 @@ from ...module_utils._build import placeholders
 from ...module_utils._build.options import CHECKS
 from .._config.catalog import load_yaml
 from .._config.declaration import Declaration
-from .._config.inputs import read_options
+from .._config.inputs import did_you_mean, read_options
+from . import recipe_versions
+from .refusals import CONDITIONS, RANGES
 
 _TEXT: Option = {"type": "str"}
 _TEXTS: Option = {"type": "list", "elements": "str"}
@@ -38,6 +40,7 @@ _SHARED: Options = {
     "env": _MAPPING,
     "memory_per_job_gib": {"type": "float"},
     "depends": _MAPPING,
+    "downloads": _MAPPING,
 }
 DEPENDENCY: Options = {
     **_SHARED,
@@ -61,21 +64,26 @@ _STEP: Option = _records(
 )
 RECIPE: Options = {
     **_SHARED,
-    **dict.fromkeys(("description", "wheel", "label"), _TEXT),
+    **dict.fromkeys(("description", "wheel", "label", "versions"), _TEXT),
     **dict.fromkeys(("project", "against", "uses", "programs"), _TEXTS),
-    **dict.fromkeys(("submodules", "lfs", "isolated", "repair", "narrow_targets", "allow_prebuilt"), _FLAG),
+    **dict.fromkeys(("lfs", "isolated", "repair", "narrow_targets", "allow_prebuilt"), _FLAG),
     "kind": {"type": "str", "choices": ["wheel", "native", "source"], "default": "wheel"},
     "automatic": {"type": "str", "choices": ["always", "without-source"]},
+    "submodules": _FLAG,
     "disk_gib": {"type": "float"},
     "tools": _MAPPING,
     "packages": _WORDS,
     "needs": _records(
         program=_TEXT, file=_TEXT, component=_TEXT, cuda_library=_TEXT, python=_TEXT, apt=_TEXT, dnf=_TEXT
     ),
-    "refuse": _records(matching={**_TEXT, "required": True}, message={**_TEXT, "required": True}, remedy=_TEXT),
+    "refuse": _records(
+        **dict.fromkeys(CONDITIONS, _TEXT), message={**_TEXT, "required": True}, remedy=_TEXT, warn=_FLAG
+    ),
     "steps": _STEP,
     "checks": {"type": "dict", "options": CHECKS},
 }
+_SUBMODULE_RULES: Option = {"type": "dict", "options": {"skip": _TEXTS, "history": _TEXTS}}
+_FOR_ALL_VERSIONS = ("kind", "version", "automatic")
 
 
 def find(declaration: Declaration, recipe: str | None, name: str, beside: Path | None = None) -> Path | None:
@@ -94,26 +102,28 @@ def find(declaration: Declaration, recipe: str | None, name: str, beside: Path |
     return path
 
 
-def load(path: Path) -> Args:
-    """The keys that the recipe sets. Raises Problems or StackError."""
-    document = load_yaml(path)
+def load(path: Path, version: str | None = None) -> Args:
+    """The keys that the recipe sets for `version`, or else for its own. Raises Problems or StackError."""
+    whole = load_yaml(path)
+    _check_versions(path, whole)
+    document = recipe_versions.for_version(whole, version or str(whole.get("version", "")))
     if isinstance(document.get("steps"), list):
         document["steps"] = [_spelt_out(step) for step in document["steps"]]
-    recipe = given(read_options(RECIPE, document, path.name))
+    options = {**RECIPE, "submodules": _SUBMODULE_RULES} if isinstance(document.get("submodules"), Mapping) else RECIPE
+    recipe = given(read_options(options, document, path.name))
     for step in recipe.get("steps", ()):
         if sum(kind in step for kind in _STEP_KINDS) != 1:
             raise _bad(path, f"each step needs exactly one of {', '.join(_STEP_KINDS)}")
         if any(isinstance(word, bool | float | Mapping) for word in step.get("run", ())):
             raise _bad(path, f"YAML did not read every word of {step['run']} as text, so quote them")
     for rule in recipe.get("refuse", ()):
-        try:
-            re.compile(rule["matching"])
-        except re.error as error:
-            raise _bad(path, f"{rule['matching']} is not a regular expression: {error}") from None
+        _check_refusal(path, rule)
+    if recipe["kind"] == "source" and recipe.get("downloads"):
+        raise _bad(path, "nothing is built, so its downloads belong in the recipe that depends on it")
     if recipe["kind"] == "native" and not recipe.get("steps"):
         raise _bad(path, "a native build needs steps")
-    _check_placeholders(path, recipe)
-    return recipe
+    _check_placeholders(path, recipe, whole)
+    return {**recipe, "differs_by_version": "by_version" in whole}
 
 
 def given(value: Any) -> Any:
@@ -123,7 +133,37 @@ def given(value: Any) -> Any:
     return [given(item) for item in value] if isinstance(value, list) else value
 
 
-def _check_placeholders(path: Path, recipe: Args) -> None:
+def _check_versions(path: Path, document: Args) -> None:
+    """The values of an entry of `by_version` are checked when it is used."""
+    entries = document.get("by_version", [])
+    if not (isinstance(entries, list) and all(isinstance(each, Mapping) and "versions" in each for each in entries)):
+        raise _bad(path, "by_version must be a list of entries that each have versions")
+    for each in (document, *entries):
+        if "versions" in each:
+            _check_range(path, "versions", each["versions"])
+    known = [key for key in RECIPE if key not in _FOR_ALL_VERSIONS]
+    for key in (key for each in entries for key in each if key not in known):
+        raise StackError("unknown-key", f"by_version in {path.name} has no option {key}.", did_you_mean(key, known))
+
+
+def _check_range(path: Path, key: str, value: object) -> None:
+    if not recipe_versions.is_range(value):
+        raise _bad(path, f'{key} must be a range such as ">=1.2,<2" or "==1.2.*", and is {value}')
+
+
+def _check_refusal(path: Path, rule: Args) -> None:
+    if not rule.keys() & CONDITIONS:
+        raise _bad(path, f"each rule of refuse needs one of {', '.join(CONDITIONS)}")
+    for key in rule.keys() & RANGES:
+        _check_range(path, key, rule[key])
+    for pattern in filter(None, map(rule.get, ("matching", "target"))):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise _bad(path, f"{pattern} is not a regular expression: {error}") from None
+
+
+def _check_placeholders(path: Path, recipe: Args, whole: Args) -> None:
     """Other text in braces may be a script's own, so only a near miss is a mistake."""
     text = str([recipe.get(key) for key in ("steps", "env", "cmake_args", "wheel", "programs", "checks")])
     for name, _unused, member in (
@@ -133,8 +173,10 @@ def _check_placeholders(path: Path, recipe: Args) -> None:
         close = difflib.get_close_matches(name, known, n=1, cutoff=0.85)
         if close and name not in known:
             raise _bad(path, f"there is no placeholder {{{name}}}. Did you mean {{{close[0]}}}? If not, rename it")
-        if name == "depends" and member and member not in recipe.get("depends", {}):
-            raise _bad(path, f"a placeholder names {member}, and the recipe has no dependency {member}")
+        what = {"depends": "dependency", "downloads": "download"}.get(name)
+        variants = [whole, *whole.get("by_version", ())]
+        if what and member and not any(member in (each.get(name) or ()) for each in variants):
+            raise _bad(path, f"a placeholder names {member}, and the recipe has no {what} {member}")
 
 
 def _spelt_out(step: Any) -> Any:

@@ -29,7 +29,7 @@ from .._planning.questions import Questions
 from .._planning.resolver import Needed, Resolver, supply
 from .._planning.steps import GIB, Downloads, Step
 from .._transport.host import Host, Reply
-from . import build_rules, pins, sdist_wheels
+from . import build_rules, pins, refusals, sdist_wheels
 from .description import Description, describe
 from .exchange import Exchange
 
@@ -58,7 +58,7 @@ class Build:
             for each in list(spec.family())[1:]
         ]
         digests = {
-            "recipe": [shape, spec.uses, spec.against, spec.checks],
+            "recipe": [shape, spec.uses, spec.against, spec.checks, *filter(None, [spec.source.submodule_rules])],
             "env": spec.env,
             "cmake_args": spec.cmake_args,
             "patches": spec.patches,
@@ -97,6 +97,7 @@ class BuildResolver(Resolver):
             questions.programs += [need["program"] for need in spec.needs if "program" in need]
             questions.paths += [need["file"] for need in spec.needs if "file" in need]
             questions.paths += [each["name"] for each in spec.patches if "text" not in each]
+            questions.compilers += [refusals.compiler_of(spec)] if spec.refuse and "CXX" in spec.env else []
             if spec.source.on_host or spec.source.kind == "folder":
                 questions.paths.append(spec.source.location)
 
@@ -124,6 +125,7 @@ class BuildResolver(Resolver):
             each.source.python = _python_version(args, context) if each.source.kind == "sdist" else ""
             if not (args["state"] == "present" and pins.hold_to_lock(each.source, context)):
                 pins.fill_in(each.source, args, context, store)
+            pins.of_downloads(each, context)
             if each.source.kind == "archive":
                 artifact = context.locate(each.source.location, each.source.pin, each.source.on_host)
                 artifacts[sources.artifact_name(each)] = artifact
@@ -149,6 +151,7 @@ class BuildResolver(Resolver):
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         for spec in step.build.family() if step.build and step.installs else ():
             yield from build_rules.problems(spec, step, context)
+            yield from refusals.of_host(spec, step, context, _python_version(step.args, context))
 
     def pins(self, host: Host, step: Step) -> dict[str, str]:
         return Exchange(host, step).pins()

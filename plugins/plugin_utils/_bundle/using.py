@@ -8,8 +8,10 @@ from pathlib import Path
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.prefix import host_path
 from ...module_utils._base.redact import redact_text
+from ...module_utils._build.downloads import finding
 from ...module_utils._operations.probe import Facts
 from ...module_utils._runtime.call import Artifact
+from .._builds.exchange import artifact_of
 from .._planning.planner import Plan, Planner
 from .._planning.resolver import Request
 from .._planning.steps import Step
@@ -42,18 +44,21 @@ def planned(planner: Planner, requests: list[Request], facts: Facts, host: Host)
     )
     plan = planner.plan(requests, facts)
     for step in (each for each in plan.steps if each.installs):
-        plan.predicted += _missing_files(step, manifest)
+        plan.predicted += _missing_files(step, manifest, facts["arch"])
         plan.predicted += _choose_archives(step, needs.packages_of(step, plan.steps, facts), manifest, store)
     return plan
 
 
-def _missing_files(step: Step, manifest: bundle_file.Manifest) -> Iterator[StackError]:
-    for artifact in needs.artifacts_of(step).values():
+def _missing_files(step: Step, manifest: bundle_file.Manifest, machine: str) -> Iterator[StackError]:
+    family = list(step.build.family()) if step.build else []
+    downloads = [each.source for spec in family for each in finding.find(spec, None, machine)]
+    archives = [artifact_of(each) for each in downloads if each.kind == "archive"]
+    for artifact in (*needs.artifacts_of(step).values(), *archives):
         address = redact_text(artifact.source)
         held = artifact.sha256 in manifest.downloads.values() if artifact.sha256 else address in manifest.downloads
         if artifact.place == "url" and not held:
             yield bundle_lacks(f"{address}, for {step.component}")
-    for source in step.build.sources() if step.build else ():
+    for source in (*(spec.source for spec in family), *downloads):
         local = source.on_host or source.kind not in ("git", "sdist") or Path(source.location).is_dir()
         pin = manifest.sources.get(source.id, {}).get("pin")
         if not (local or source.ref_from or (pin and source.pin in (None, pin))):

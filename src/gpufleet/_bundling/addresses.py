@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TypedDict
 
-from .._collection import HostSurvey, Packages, SurveyedStep, addresses, main_index, redact_text
+from .._collection import HostSurvey, Packages, SurveyedStep, addresses, finding, main_index, redact_text
 from ..hostlist import fold
 from . import conda_packages, python_packages
 
 _CAVEAT = (
     "A server may redirect, an index may keep its files on another host, a repository may name submodules,"
-    " and a build may download more. Those cannot be known without contacting them."
+    " and a source may name more downloads. Those cannot be known without contacting them."
 )
 
 
@@ -42,6 +42,10 @@ def as_text(entries: list[Address]) -> str:
 def _of_step(survey: HostSurvey, step: SurveyedStep) -> list[str]:
     origins = [artifact.source for artifact in step.artifacts.values() if artifact.place == "url"]
     sources = step.build.sources() if step.build else []
+    family = step.build.family() if step.build else ()
+    downloads = [each.source for spec in family for each in finding.find(spec, None, survey.system["arch"])]
+    origins += [each.location for each in downloads if each.kind == "archive" and "://" in each.location]
+    sources += downloads
     origins += [each.location for each in sources if each.kind == "git" and re.match(r"[^/]+:", each.location)]
     direct = [url for packages in step.packages for url in _of_packages(survey, step, packages)]
     found = [*(url for origin in origins for url in addresses(origin, step.args.get("mirrors"))), *direct]

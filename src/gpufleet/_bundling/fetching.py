@@ -15,7 +15,10 @@ class Fetching:
         self._projects: dict[tuple[str, str], Declared] = {}
 
     def obtain(self, survey: HostSurvey, step: SurveyedStep, artifact: Artifact) -> File:
-        return Store(survey.settings["store"], survey.settings["ca"], self.progress).obtain(artifact, step.args)
+        return self._store(survey).obtain(artifact, step.args)
+
+    def forget(self, survey: HostSurvey, address: str) -> None:
+        self._store(survey).downloads.forget(address)
 
     def add_project(self, spec: Spec, project: Declared) -> None:
         self._projects[spec.name, spec.source.location] = project
@@ -23,3 +26,6 @@ class Fetching:
     def declared_by(self, spec: Spec) -> Declared | None:
         """None for a source that only the host has."""
         return self._projects.get((spec.name, spec.source.location))
+
+    def _store(self, survey: HostSurvey) -> Store:
+        return Store(survey.settings["store"], survey.settings["ca"], self.progress)

@@ -16,12 +16,15 @@ from .._collection import (
     File,
     HostSurvey,
     PackageArchive,
+    Source,
     SourceCache,
     Spec,
     SurveyedStep,
     archive,
     archives,
+    artifact_of,
     bundle_file,
+    finding,
     host_path,
     now,
     read_text,
@@ -41,6 +44,8 @@ class Gathering:
     def __init__(self, scratch: Path, progress: Callable[[str], None]) -> None:
         self.manifest = bundle_file.Manifest(created=now())
         self.members: dict[str, Path] = {}
+        self.download_pins: dict[str, str] = {}
+        """What a lock has to say of the builds' downloads."""
         self.fetching = Fetching(progress)
         self.progress = progress
         self._scratch = scratch
@@ -103,8 +108,23 @@ class Gathering:
                     each for name in ("setup.py", "pyproject.toml") for each in folders if (each / name).is_file()
                 )
                 self.fetching.add_project(spec, python_packages.read_project(next(marked, tree)))
+            for download in finding.find(spec, tree, survey.system["arch"]):
+                self._add_build_download(survey, step, download)
             for dependency in spec.depends.values():
                 self.add_sources(survey, step, sources.with_ref_from(dependency, tree))
+
+    def _add_build_download(self, survey: HostSurvey, step: SurveyedStep, download: finding.Download) -> None:
+        source = download.source
+        if source.kind == "git":
+            pin = self._add_source(survey, step, source)[1]
+        else:
+            file = self._add_artifact(survey, step, artifact_of(source))
+            if mismatch := download.mismatch(file.path):
+                self.fetching.forget(survey, source.location)
+                raise mismatch
+            pin = file.sha256
+        if download.locked_name:
+            self.download_pins[download.locked_name] = pin
 
     def _unpacked(self, survey: HostSurvey, step: SurveyedStep, spec: Spec, folder: Path) -> Path:
         source = spec.source
@@ -114,20 +134,26 @@ class Gathering:
             file = self.fetching.obtain(survey, step, step.artifact_of(spec))
             archives.unpack(file.path, folder, strip_top=True)
             return folder
+        file = self._add_source(survey, step, source)[0]
+        if source.kind == "git":
+            with survey.session(step, self.progress) as session:
+                archive.unpack(session, file.path, folder)
+        else:
+            archives.unpack(file.path, folder, strip_top=True)
+        return folder
+
+    def _add_source(self, survey: HostSurvey, step: SurveyedStep, source: Source) -> tuple[File, str]:
+        """A repository or an sdist, with its pin."""
         with survey.session(step, self.progress) as session:
             cache = SourceCache(session.work_dir, session.env, step.args.get("mirrors"), self.progress)
-            source = dataclasses.replace(source, pin=cache.pin(source))
-            file = cache.archive(source)
-            if source.kind == "git":
-                archive.unpack(session, file.path, folder)
-            else:
-                archives.unpack(file.path, folder, strip_top=True)
+            pin = cache.pin(source)
+            file = cache.archive(dataclasses.replace(source, pin=pin))
         self._add_download(file)
         # A host that has an older commit keeps it, and needs no source for that. New hosts get the last one here.
-        self.manifest.sources[source.id] = {"name": str(source), "pin": source.pin or ""}
-        self._add_text(f"pins/{source.id}.json", json.dumps({"format": PIN_FORMAT, "pin": source.pin}) + "\n")
+        self.manifest.sources[source.id] = {"name": str(source), "pin": pin}
+        self._add_text(f"pins/{source.id}.json", json.dumps({"format": PIN_FORMAT, "pin": pin}) + "\n")
         self._add_notes(survey, file)
-        return folder
+        return file, pin
 
     def _add_notes(self, survey: HostSurvey, file: File) -> None:
         """By these the store finds a file that was asked for without a checksum."""

@@ -79,6 +79,7 @@ class _Maker:
         self._upgrade, self._gathering, self._scratch = upgrade, gathering, scratch
         self._sets = PackageSets(self._old, upgrade, gathering.fetching, scratch)
         self._names: set[str] = set()
+        self._gathered: set[tuple[str, str]] = set()
 
     def add_host(self, survey: HostSurvey) -> None:
         environments: dict[object, list[Entry]] = {}
@@ -155,8 +156,13 @@ class _Maker:
                 continue
             source.pin = self._new.pin_of(name) or self._pin(survey, step, spec, name)
             self._new.sources.append({"source": name, "pin": source.pin})
-        if build.kind == "wheel" and not self._gathering.fetching.declared_by(build):
+        downloads = any(spec.downloads for spec in build.family())
+        unread = build.kind == "wheel" and not self._gathering.fetching.declared_by(build)
+        if unread or (downloads and (build.name, survey.system["arch"]) not in self._gathered):
+            self._gathered.add((build.name, survey.system["arch"]))
             self._gathering.add_sources(survey, step, build)
+        pins = self._gathering.download_pins.items()
+        self._new.sources += [{"source": name, "pin": pin} for name, pin in pins if not self._new.pin_of(name)]
 
     def _pin(self, survey: HostSurvey, step: SurveyedStep, spec: Spec, name: str) -> str:
         source = spec.source

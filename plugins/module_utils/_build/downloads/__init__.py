@@ -1,0 +1,1 @@
+"""What a project would download while it builds, and is given beforehand."""
