@@ -21,7 +21,6 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._base.redact import
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.versions import fields, series
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import archive, placeholders, sources
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.downloads import finding
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.exchange import artifact_of
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.git import COMMIT
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.package_tests import text
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.sdists import REQUIREMENT
@@ -58,6 +57,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.fetching import System, fetcher
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.repository import Repository
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.exchange import artifact_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.pins import locked_name
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle import bundle_file
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._bundle.bundle_file import PackageArchive
@@ -112,11 +112,9 @@ __all__ = [
     "Resolving",
     "Sequential",
     "Session",
-    "SourceCache",
     "Source",
+    "SourceCache",
     "Spec",
-    "artifact_of",
-    "finding",
     "StackError",
     "Store",
     "Survey",
@@ -128,6 +126,7 @@ __all__ = [
     "addresses",
     "archive",
     "archives",
+    "artifact_of",
     "blocks",
     "bundle_file",
     "components",
@@ -142,6 +141,7 @@ __all__ = [
     "fields",
     "file_name",
     "find_conda",
+    "finding",
     "from_os_error",
     "git_source",
     "gpu_targets",

@@ -34,9 +34,14 @@ def is_disk_full(output: str) -> bool:
     return bool(_DISK_FULL.search(output))
 
 
-def is_network_failure(output: str) -> bool:
+def last_words(output: str) -> str:
+    """The end of the output, unless a compile error in it already explains the failure."""
     tail = output[-_TAIL:]
-    return bool(_NETWORK.search(tail)) and not _COMPILE_ERROR.search(tail)
+    return "" if _COMPILE_ERROR.search(tail) else tail
+
+
+def is_network_failure(output: str) -> bool:
+    return bool(_NETWORK.search(last_words(output)))
 
 
 def is_out_of_memory(output: str, kernel_killed: bool) -> bool:

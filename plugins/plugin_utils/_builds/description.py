@@ -85,7 +85,10 @@ def _describe(declaration: Declaration, name: str, layers: list[_Layer], depende
         _lay_over(spec, layer, declaration)
     spec.downloads = downloads.merged(
         name,
-        (downloads.Said(each.options.get("downloads", {}), functools.partial(_path, declaration, each)) for each in layers),
+        (
+            downloads.Said(each.options.get("downloads", {}), functools.partial(_path, declaration, each))
+            for each in layers
+        ),
         lambda template: _filled(template, name, spec.known_version),
     )
     spec.against = sorted(set(map(normal_name, spec.against)))

@@ -73,7 +73,9 @@ def hold_to_lock(source: Source, context: Context) -> bool:
 def of_downloads(spec: Spec, context: Context) -> None:
     """Those that a lock has, and the contents of the controller's own files."""
     locked = context.declaration.lock.sources if context.declaration.lock else []
-    spec.locked_downloads = {each["source"]: each["pin"] for each in locked if each["source"].startswith(lock_prefix(spec))}
+    spec.locked_downloads = {
+        each["source"]: each["pin"] for each in locked if each["source"].startswith(lock_prefix(spec))
+    }
     for declared in spec.downloads.values():
         if "checksum" not in declared and os.path.isfile(declared.get("src", "")):
             declared["checksum"] = f"sha256:{of_archive(Artifact(declared['src'], None, 'controller'))}"

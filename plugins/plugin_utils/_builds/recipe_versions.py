@@ -11,13 +11,11 @@ from ...module_utils._base.options import Args
 from ...module_utils._base.versions import fields
 from ...module_utils._build.git import COMMIT
 
-with contextlib.suppress(ImportError):  # Ansible's sanity tests import every plugin without its dependencies.
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 _MERGED = ("env", "checks", "depends", "downloads", "tools")
-_APPENDED = (
-    *("refuse", "needs", "requirements", "requirement_files", "against", "cmake_args", "patches", "packages"),
-)
+_APPENDED = ("refuse", "needs", "requirements", "requirement_files", "against", "cmake_args", "patches", "packages")
 _IN_A_NAME = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 
 

@@ -6,20 +6,23 @@ import re
 
 from ..._base.errors import StackError
 from ..._base.redact import redact_text
-from ..._tools.failures import is_network_failure
+from ..._tools.failures import is_network_failure, last_words
 from ..spec import without_credentials
 
 _ADDRESS = r"(?:https?|ftp|git|ssh)://[^\s'\"<>`]*[^\s'\"<>`.,:;)\]]"
 _CLONE = re.compile(rf"(?:Failed to clone repository:|fatal: (?:unable to access|repository|clone of))\s+'({_ADDRESS})")
 _FILE = re.compile(rf"error: downloading\s+'({_ADDRESS})")
 _REFUSED = re.compile(r"HTTP Error 40\d|returned error: 40\d|ERROR 40\d:|unable to resolve host|NewConnectionError")
-_PIP = re.compile(r"(?:Could not find a version that satisfies the requirement|No matching distribution found for) (\S+)")
+_PIP = re.compile(
+    r"(?:Could not find a version that satisfies the requirement|No matching distribution found for) (\S+)"
+)
 _HOST = re.compile(r"(?:resolve host(?: address)?:? |ConnectionPool\(host=)['\u2018]?([\w.-]+)")
 _FETCHING = re.compile(rf"(?i)(?:download|fetch|retriev|clon|curl|wget|^--\d{{4}}-).*?({_ADDRESS})", re.MULTILINE)
 
 
 def failure(doing: str, output: str) -> StackError | None:
     """None unless the output shows that a download failed, and which."""
+    output = last_words(output)
     clone, file = _CLONE.findall(output), _FILE.findall(output)
     if clone:
         return _error(doing, clone[-1].rstrip("/"), "{git: ADDRESS, ref: TAG}")
