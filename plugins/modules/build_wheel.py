@@ -59,6 +59,17 @@ options:
     description: More packages for the build. They go into a venv of its own.
     type: list
     elements: str
+  requirement_files:
+    description: Files of the source that list more of them, in pip's format. One that is missing is skipped.
+    type: list
+    elements: str
+    version_added: 0.2.0
+  as_of:
+    description:
+      - A day, such as V(2024-07-17). The build's and the wheel's requirements get that day's releases, where they fit.
+      - The default is the recipe's, else the preset's. V(none) takes the newest releases.
+    type: str
+    version_added: 0.2.0
   against:
     description:
       - Packages in O(python) that the build compiles against. It sees them, and their versions are in its key.

@@ -27,7 +27,7 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._build.sdists impor
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.source_cache import FORMAT, SourceCache
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.spec import Source, Spec, without_credentials
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.wheel_file import Wheel
-from ansible_collections.gpufleet.stack.plugins.module_utils._components.pip.survey import Survey
+from ansible_collections.gpufleet.stack.plugins.module_utils._components.pip.survey import Survey, listing
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts import interpreters, package_query, torch_builds
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.distributions import name_of
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.interpreters import find_conda
@@ -53,9 +53,10 @@ from ansible_collections.gpufleet.stack.plugins.module_utils._runtime import cur
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.artifacts import File, sibling
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.call import Artifact
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
-from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda, pip
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools import conda, pip, requirement_files, supplies
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.fetching import System, fetcher
 from ansible_collections.gpufleet.stack.plugins.module_utils._tools.packages.repository import Repository
+from ansible_collections.gpufleet.stack.plugins.module_utils._tools.requirement_files import Listed
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.exchange import artifact_of
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds.pins import locked_name
@@ -78,7 +79,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages import pe
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.needs import PipNeed
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.resolution import Resolving, Sequential
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.supplying import located
-from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.uv import Chosen
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.tasks import Chosen
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._planning.conda_source import to_lend
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._transport.store import Store
 
@@ -97,6 +98,7 @@ __all__ = [
     "File",
     "HostSurvey",
     "KnownFailures",
+    "Listed",
     "Lock",
     "LockedPackage",
     "Options",
@@ -152,6 +154,7 @@ __all__ = [
     "interpreters",
     "is_upgraded",
     "link_or_copy",
+    "listing",
     "load_yaml",
     "local_path",
     "located",
@@ -173,12 +176,14 @@ __all__ = [
     "recipes",
     "redact",
     "redact_text",
+    "requirement_files",
     "resolver_of",
     "series",
     "sha256_data",
     "sha256_file",
     "sibling",
     "sources",
+    "supplies",
     "text",
     "to_lend",
     "torch_builds",

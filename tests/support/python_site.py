@@ -34,10 +34,10 @@ class PythonSite:
         metadata = "".join(f"Requires-Dist: {each}\n" for each in requires)
         return write_wheel(self.folder / "wheels", name, version, "py3-none-any", files, metadata)
 
-    def publish(self, name: str, version: str, *requires: str, code: str = "") -> str:
+    def publish(self, name: str, version: str, *requires: str, code: str = "", day: str = "") -> str:
         """Returns its hash."""
         wheel = self.wheel(name, version, *requires, code=code)
-        package_index.publish(self.server, "simple", wheel)
+        package_index.publish(self.server, "simple", wheel, day=day)
         return self.hash(wheel)
 
     def program_wheel(self, name: str, version: str) -> Path:

@@ -55,5 +55,8 @@ SOURCE: Options = {
 # One JSON text, so that `no_log` masks it as a whole, and not each value of it wherever that occurs.
 CALL: Options = {"_call": {"type": "str", "no_log": True}}
 
+NO_DATE = "none"
+"""As the value of `as_of`, it turns off a recipe's or a preset's date."""
+
 # `str` would turn the YAML number 12.10 into "12.1" without a word.
 VERSION: Option = {"type": "raw"}

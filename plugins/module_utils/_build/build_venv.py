@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
@@ -15,16 +17,39 @@ from .._facts.distributions import Distribution
 from .._facts.interpreters import Python
 from .._runtime.session import Session, command_error
 from .._tools import pip as _pip
+from .._tools import supplies
 from .._tools.failures import with_retries
+from .._tools.requirement_files import Listed
+from .wheel_file import Wheel
 
 FORMAT = 1
 _FIND_PIP = "import importlib.util as util; print(util.find_spec('pip').submodule_search_locations[0])"
 
 
+@dataclass
+class Choosing:
+    """With it, the controller chooses a venv's packages, and their files come like any other download."""
+
+    as_of: str
+    provided: list[str]
+    """Packages that are never fetched, whoever requires them."""
+    listed: Listed = field(default_factory=Listed)
+
+
 class BuildVenv:
-    def __init__(self, session: Session, python: Python, purpose: Sequence[Any], visible: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        session: Session,
+        python: Python,
+        purpose: Sequence[Any],
+        visible: Sequence[str] = (),
+        choosing: Choosing | None = None,
+    ) -> None:
         """One venv for each `purpose`, whose first item names it. It sees the packages in the `visible` folders."""
         self._session, self._base, self._visible = session, python, list(visible)
+        self._choosing = choosing
+        if choosing:
+            purpose = [*purpose, choosing.as_of, choosing.listed.constraints, choosing.listed.indexes]
         base = [python["executable"], python["version"], os.uname().machine]
         self.folder = session.work_dir / "build-venvs" / f"{purpose[0]}-{sha256_data([base, purpose, visible])[:12]}"
         self.python = str(self.folder / "bin" / "python")
@@ -37,7 +62,7 @@ class BuildVenv:
         return {**env, "PATH": os.pathsep.join(folders)}
 
     def provide(self, requirements: Iterable[str], env: Mapping[str, str], wheels: Sequence[Path] = ()) -> None:
-        """Makes the venv and installs what it has not been given before."""
+        """Makes the venv and installs what it has not been given before. With `Choosing`, the call may end here."""
         asked = [*requirements, *map(str, wheels)]
         with locked(self.folder.with_name(f"{self.folder.name}.lock"), self._session.progress):
             note = read_document(self._note, FORMAT)
@@ -50,7 +75,7 @@ class BuildVenv:
             if (given, visible) == (note["given"], note["visible"]):
                 return
             if given:
-                self._install([*(each for each in note["given"] if MASK not in each), *asked], env)
+                self._install(list(dict.fromkeys([*(each for each in note["given"] if MASK not in each), *asked])), env)
                 self._borrow_programs(given)
             packages = [each.folder.name for each in _distributions_in(self._sites)]
             write_text(
@@ -98,8 +123,34 @@ class BuildVenv:
             session.run([self.python, "-m", "ensurepip"], "Giving the venv a pip")
 
     def _install(self, requirements: list[str], env: Mapping[str, str]) -> None:
+        session, choosing = self._session, self._choosing
+        if not choosing:
+            self._pip_install(requirements, env)
+            return
+        listed, wheels = choosing.listed, [Wheel(Path(each)) for each in requirements if os.path.isabs(each)]
+        named = [each for each in requirements if not os.path.isabs(each)]
+        named += [text for wheel in wheels for text in wheel.requirements]
+        provided = [*choosing.provided, *(distributions.name_of(wheel.name) for wheel in wheels)]
+        named = [each for each in named if distributions.name_of(each) not in provided]
+        places = supplies.ForBuild(as_of=choosing.as_of, indexes=listed.indexes, links=listed.links, pre=listed.pre)
+        asked = supplies.Asked(
+            python=self.python, requirements=named, constraints=listed.constraints, provided=provided
+        )
+        supply = supplies.fetch(session, {**asked, "build": places})
+        files = [*(f"{each.name}=={each.version}" for each in supply.files), *(str(each.path) for each in wheels)]
+        if files:
+            offline = {**env, "PIP_FIND_LINKS": supplies.folder_of(session, supply.files).as_uri()}
+            self._pip_install(["--no-deps", "--no-index", *files], offline)
+        rest = supply.rest(named)
+        if "bundled" in session.call:  # The bundle has the file that an address gave.
+            rest = [re.sub(r"\s*@\s*\S+", "", text) for text in rest]
+        if rest:
+            env, links = {**env, **supply.offer["variables"]}, [f"--find-links={each}" for each in listed.folders]
+            self._pip_install(supply.pip_arguments(session, self.python, [*links, *rest], env), env)
+
+    def _pip_install(self, wanted: Sequence[str], env: Mapping[str, str]) -> None:
         doing = "Installing the build's requirements"
-        arguments = ["install", "--no-compile", "--no-warn-script-location", *dict.fromkeys(requirements)]
+        arguments = ["install", "--no-compile", "--no-warn-script-location", *wanted]
         done = with_retries(
             self._session, lambda _unused: _pip.run(self._session, self.python, arguments, doing, env, False)
         )

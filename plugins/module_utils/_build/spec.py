@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Iterator, Mapping, TypedDict
 
 from .._base.files import sha256_data
-from .._base.options import Args
+from .._base.options import NO_DATE, Args
 from .._base.redact import redact_text
 from .checks import Checks
 
@@ -16,7 +16,7 @@ _PLATFORM_NAMES = {"platform", "cuda", "rocm"}
 _NOT_SHAPING = (
     *("name", "source", "version_is_asked", "patches", "against", "uses", "linkable", "needs", "depends", "checks"),
     *("toolkit_home", "gpu_targets", "jobs", "memory_per_job_gib", "disk_gib"),
-    *("known_version", "refuse", "locked_downloads"),
+    *("known_version", "refuse", "locked_downloads", "default_as_of"),
 )
 # Later fields count only where they are set, so that the keys of format 1 stay.
 _FORMAT_1 = (
@@ -124,6 +124,10 @@ class Spec:
     patches: list[dict[str, str]] = field(default_factory=list)
     """Each has `name`, and `text` unless `name` is a path on the host."""
     requirements: list[str] = field(default_factory=list)
+    requirement_files: list[str] = field(default_factory=list)
+    as_of: str = ""
+    default_as_of: str = ""
+    """A preset's or a dependent's. It is not in the key, so a preset that gains a date has nothing rebuilt."""
     against: list[str] = field(default_factory=list)
     isolated: bool | None = None
     uses: list[str] | None = None
@@ -164,6 +168,11 @@ class Spec:
         if self.uses is not None:
             return self.uses
         return ["cuda", "rocm", *self.linkable] if self.kind == "wheel" else ["platform"]
+
+    @property
+    def day(self) -> str:
+        """As of which its venv's requirements are resolved. Empty for the newest."""
+        return "" if self.as_of == NO_DATE else self.as_of or self.default_as_of
 
     @property
     def uses_platform(self) -> bool:

@@ -18,11 +18,11 @@ from .._facts.distributions import name_of
 from .._facts.platforms.description import Platform
 from .._facts.platforms.languages import CUDA
 from .._runtime import current_python
-from .._tools import pip
+from .._tools import pip, requirement_files
 from .._tools.cuda_layout import lacks_library
 from . import driver_stub, git, pep517, placeholders, stand_ins
 from .build_files import BuildFiles
-from .build_venv import BuildVenv
+from .build_venv import BuildVenv, Choosing
 from .compiler_cache import CompilerCache
 from .downloads.placing import Placed
 from .extensions import Extension
@@ -162,7 +162,10 @@ class Workspace:
 
     def _make_venv(self) -> BuildVenv | None:
         spec, toolchain, session = self.spec, self.toolchain, self.session
-        requirements = list(spec.requirements)
+        listed = requirement_files.of_source(self.tree.source, spec.requirement_files)
+        for line in listed.passed_over:
+            session.log.note(f"requirement_files: {line} is left to the project's own pip")
+        requirements = [*spec.requirements, *listed.requirements]
         if spec.kind == "wheel":
             by_backend = any("pep517" in step for step in spec.steps)
             python = toolchain.python
@@ -178,7 +181,8 @@ class Workspace:
             return None
         wheels = [self.depends[name] for name, each in spec.depends.items() if each.kind == "wheel"]
         purpose = [spec.name, requirements, toolchain.against, list(map(str, wheels))]
-        self.venv = BuildVenv(session, python, purpose, visible)
+        choosing = Choosing(spec.day, list(toolchain.against), listed) if spec.day or listed.requirements else None
+        self.venv = BuildVenv(session, python, purpose, visible, choosing)
         self.require(requirements, wheels)
         if self.venv.is_new and self.tree.steps_done:
             self.tree.note_steps_done(0)  # A step may have installed into the venv that is gone.

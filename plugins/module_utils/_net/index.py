@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html.parser
 import http.client
+import json
 import netrc
 import os
 import re
@@ -22,6 +23,7 @@ from .network import addresses
 from .pip_settings import is_on, local_path, main_index
 
 _CLAUSE = re.compile(r"(~=|===?|!=|[<>]=?)\s*v?(\d+(?:\.\d+)*)(\.\*)?[\w.]*")
+_JSON = "application/vnd.pypi.simple.v1+json"
 _TRIES = 3
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _REMEDY = (
@@ -35,6 +37,8 @@ class Link(NamedTuple):
     sha256: str | None
     yanked: bool = False
     requires_python: str = ""
+    uploaded: str = ""
+    """The time in ISO 8601 and UTC, if the page tells it."""
 
     def supports(self, python: str) -> bool:
         """As pip does, it passes over a `requires-python` that cannot be read. `python` may lack its last field."""
@@ -57,12 +61,17 @@ def links(
     env: Mapping[str, str],
     mirrors: Mapping[str, list[str]] | None = None,
     absent: Collection[int] = (404,),
+    dated: bool = False,
 ) -> list[Link]:
-    """Of an address or a path. A page that is not there, or answers with a status in `absent`, has none."""
+    """Of an address or a path. A page that is not there, or answers with a status in `absent`, has none.
+
+    `dated` asks for the page as JSON (PEP 691), since most indexes tell upload times only there.
+    """
     path = local_path(page)
     if path:
         return _local_links(path)
-    return _fetched_links([with_credentials(url, (), env) for url in addresses(page, mirrors)], env, absent)
+    urls = [with_credentials(url, (), env) for url in addresses(page, mirrors)]
+    return _fetched_links(urls, env, absent, f"{_JSON}, text/html;q=0.5" if dated else "text/html")
 
 
 def project_pages(name: str, settings: Mapping[str, str]) -> list[str]:
@@ -135,8 +144,25 @@ class _Page(html.parser.HTMLParser):
                     digest.lower() if kind == "sha256" else None,
                     "data-yanked" in attributes,
                     attributes.get("data-requires-python") or "",
+                    attributes.get("data-upload-time") or "",
                 )
             )
+
+
+def _json_links(url: str, text: str) -> list[Link]:
+    try:
+        return [
+            Link(
+                urldefrag(urljoin(url, file["url"]))[0],
+                (file.get("hashes") or {}).get("sha256", "").lower() or None,
+                bool(file.get("yanked")),
+                file.get("requires-python") or "",
+                file.get("upload-time") or "",
+            )
+            for file in json.loads(text)["files"]
+        ]
+    except (KeyError, TypeError, AttributeError):
+        raise ValueError("its JSON is no list of files") from None
 
 
 def _local_links(path: Path) -> list[Link]:
@@ -149,15 +175,19 @@ def _local_links(path: Path) -> list[Link]:
     return [*listed, *(Link(url, None) for url in sorted(files - {link.url for link in listed}))]
 
 
-def _fetched_links(urls: list[str], env: Mapping[str, str], absent: Collection[int]) -> list[Link]:
+def _fetched_links(urls: list[str], env: Mapping[str, str], absent: Collection[int], accept: str) -> list[Link]:
     """From the first of the mirrors that has the page. All are tried again after a failure that may pass."""
     for attempt in range(_TRIES):
         time.sleep(attempt / 2)
         may_pass = False
         for url in urls:
             try:
-                with request("GET", url, {"Accept": "text/html"}, env) as response:
-                    found = _Page(response.url, response.read().decode("utf-8", "replace")).links
+                with request("GET", url, {"Accept": accept}, env) as response:
+                    text, is_json = (
+                        response.read().decode("utf-8", "replace"),
+                        _JSON in response.headers.get("Content-Type", ""),
+                    )
+                    found = _json_links(response.url, text) if is_json else _Page(response.url, text).links
                 return [link._replace(url=with_credentials(link.url, [url], env)) for link in found]
             except urllib.error.HTTPError as error:
                 if error.code in absent and url == urls[-1]:

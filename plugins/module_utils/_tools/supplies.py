@@ -7,10 +7,10 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Iterable, NamedTuple, TypedDict, cast
+from typing import Iterable, Mapping, NamedTuple, Sequence, TypedDict, cast
 
 from .._base.errors import StackError
-from .._base.files import sha256_data, write_text
+from .._base.files import read_text, sha256_data, write_text
 from .._base.process import query
 from .._base.redact import redact_text
 from .._facts.distributions import name_of
@@ -19,8 +19,18 @@ from .._net.download import checksum_error, file_name
 from .._runtime import artifacts
 from .._runtime.session import Session
 from .._state.python_packages import Origin
+from . import pip, requirements
 
 _DOWNLOADS_AT_ONCE = 4
+
+
+class ForBuild(TypedDict):
+    """Where a build's venv gets its packages, besides the host's own indexes."""
+
+    as_of: str
+    indexes: list[str]
+    links: list[str]
+    pre: bool
 
 
 class Asked(TypedDict, total=False):
@@ -35,6 +45,8 @@ class Asked(TypedDict, total=False):
     """Packages that come from elsewhere."""
     again: bool
     """These very releases are wanted, though they are installed."""
+    build: ForBuild
+    """In place of a need."""
 
 
 class Offered(TypedDict):
@@ -55,6 +67,8 @@ class Offer(TypedDict):
     """For that pip."""
     network: dict[str, str]
     """pip's settings that downloads must keep to."""
+    as_of: str
+    """The day that the host's pip should keep to."""
 
 
 class PackageFile(NamedTuple):
@@ -68,10 +82,10 @@ class Supply(NamedTuple):
     files: list[PackageFile]
     offer: Offer
 
-    def rest(self, requirements: Iterable[str]) -> list[str]:
+    def rest(self, asked: Iterable[str]) -> list[str]:
         """What is left to the host's pip, of these and of their dependencies."""
         left = self.offer["left"]
-        own = [text for text in requirements if left is None or name_of(text) in left]
+        own = [text for text in asked if left is None or name_of(text) in left]
         return [*own, *(name for name in left or () if name not in map(name_of, own))]
 
     def pip_variables(self, session: Session) -> dict[str, str]:
@@ -88,6 +102,35 @@ class Supply(NamedTuple):
         path = session.temporary / f"constraints-{sha256_data(hashed)[:8]}.txt"
         write_text(path, "\n".join(hashed), 0o600, durable=False)
         return [f"--constraint={path}"] if lines else []
+
+    def pip_arguments(self, session: Session, python: str, wanted: Sequence[str], env: Mapping[str, str]) -> list[str]:
+        """For `pip install` of what is left to it, as of the declared day if it can keep to that."""
+        day, arguments = self.offer["as_of"], [*self.pip_options(session), *wanted]
+        if not day:
+            return arguments
+        if "bundled" in session.call:
+            return [*_bundled_limits(session, python, day), *arguments]
+        dated = [f"--uploaded-prior-to={day}T23:59:59Z", *arguments]
+        trial = pip.run(session, python, ["install", "--dry-run", *dated], f"Choosing releases of {day}", env, False)
+        if trial.status:
+            session.warn(
+                f"as_of {day} does not hold for what this host's pip chooses. "
+                "That takes pip 26 or later, upload times from every index, and no requirement of a later release."
+            )
+        return arguments if trial.status else dated
+
+
+def limits_file(day: str) -> str:
+    """Among a bundle's wheels, the constraints that keep to those which were chosen as of that day."""
+    return f"as-of-{day}.txt"
+
+
+def _bundled_limits(session: Session, python: str, day: str) -> list[str]:
+    folder, present = session.call["bundled"].get("pip"), requirements.installed(python, session.env)
+    lines = (read_text(Path(folder, limits_file(day))) or "").splitlines() if folder else []
+    path = session.temporary / limits_file(day)
+    write_text(path, "\n".join(line for line in lines if name_of(line) not in present), durable=False)
+    return [f"--constraint={path}"]
 
 
 def fetch(session: Session, asked: Asked) -> Supply:

@@ -23,7 +23,7 @@ from . import downloads, recipe_versions, refusals
 from . import recipes as _recipes
 
 _SOURCE_OPTIONS = ("git", "sdist", "path", "src")
-_APPENDED = ("requirements", "against", "cmake_args")
+_APPENDED = ("requirements", "requirement_files", "against", "cmake_args")
 # An option or a recipe's key replaces the field of the same name, except for those that are worked out here.
 _WORKED_OUT = (
     *("name", "kind", "source", "version", "patches", "env", "checks", "depends", "downloads", "gpu_targets"),

@@ -34,8 +34,8 @@ def _records(**options: Option) -> Option:
 
 # What a recipe, the recipe that depends on it, and the user may each say of one build.
 _SHARED: Options = {
-    **dict.fromkeys(("git", "ref", "sdist", "src", "checksum"), _TEXT),
-    **dict.fromkeys(("patches", "requirements", "cmake_args"), _TEXTS),
+    **dict.fromkeys(("git", "ref", "sdist", "src", "checksum", "as_of"), _TEXT),
+    **dict.fromkeys(("patches", "requirements", "requirement_files", "cmake_args"), _TEXTS),
     "version": VERSION,
     "env": _MAPPING,
     "memory_per_job_gib": {"type": "float"},

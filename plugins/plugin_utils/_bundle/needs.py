@@ -24,6 +24,10 @@ class PackageOptions(TypedDict, total=False):
     python: str
     dependencies: bool
     pre: bool
+    as_of: str
+    """Of a build, for its venv."""
+    runs_as_of: str
+    """For what its wheel requires."""
     index_url: str | None
     extra_index_url: list[str]
     variables: dict[str, str]
@@ -82,7 +86,7 @@ def _pip(step: Step, steps: Sequence[Step], facts: Facts) -> Iterator[Packages]:
     def packages(need: PipNeed) -> Packages:
         python = target if need.for_target else own
         profile = f"Python {series(python)} with glibc {facts['glibc']} on {facts['arch']}"
-        options = PackageOptions(python=python, dependencies=need.dependencies, pre=need.pre)
+        options = PackageOptions(python=python, dependencies=need.dependencies, pre=need.pre, as_of=need.as_of)
         options["index_url"], options["extra_index_url"] = (
             need.index_url,
             [*need.extra_index_url, *need.project_indexes],
@@ -93,8 +97,9 @@ def _pip(step: Step, steps: Sequence[Step], facts: Facts) -> Iterator[Packages]:
 
     yield from (packages(need) for need in step.downloads.pip if need.requirements)
     for spec in step.build.family() if step.build else ():
-        if spec.kind == "wheel" or spec.requirements:
-            found = packages(PipNeed(spec.requirements, for_target=spec.kind == "wheel"))
+        if spec.kind == "wheel" or spec.requirements or spec.requirement_files:
+            found = packages(PipNeed(spec.requirements, for_target=spec.kind == "wheel", as_of=spec.day))
+            found.options["runs_as_of"] = "".join(need.as_of for need in step.downloads.pip[:1])
             found.options["versions"] = dict(
                 each.split("==") for need in step.downloads.pip for each in need.constraints
             )

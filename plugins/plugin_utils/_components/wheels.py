@@ -10,14 +10,16 @@ from ...module_utils._base.errors import StackError
 from ...module_utils._base.files import sha256_data
 from ...module_utils._base.names import normal_name
 from ...module_utils._base.options import Args
+from ...module_utils._build.spec import Spec
 from ...module_utils._components.wheel import build_wheel, installing, options
 from ...module_utils._facts.distributions import name_of
 from ...module_utils._state.changes import decide
 from ...module_utils._state.wanted import Change, Inputs, Wanted
 from .._builds.resolver import Build, BuildResolver
+from .._config import presets
 from .._config.declaration import Declaration
 from .._packages.needs import PipNeed
-from .._planning import locking, platforms
+from .._planning import locking, platforms, preset_rules
 from .._planning.context import Context
 from .._planning.questions import Questions
 from .._planning.resolver import Component, Needed, Request
@@ -77,7 +79,8 @@ class BuildWheel(BuildResolver):
             remedy = "Drop editable, or command."
             raise StackError("bad-value", f"{spec.name} is built by a script, so it cannot be editable.", remedy)
         inputs = {**build.inputs, **option_inputs(self.options, args)}
-        need = _dependencies(args, inputs, context)
+        need = _dependencies(args, spec, inputs, context)
+        _hand_down(spec, preset_rules.day_of(None, context, presets.builds(context.declaration.preset, args)))
         step = self.step(_wanted(args, context, inputs), build)
         step.change = _change(step, args, context, build)
         # The host has seen a change that the declaration does not show, so the store's build is not the one.
@@ -100,12 +103,21 @@ class BuildWheel(BuildResolver):
         return step
 
 
-def _dependencies(args: Args, inputs: Inputs, context: Context) -> PipNeed:
+def _hand_down(spec: Spec, day: str) -> None:
+    """A build with no date of its own takes that of what it is built for."""
+    spec.default_as_of = day
+    for dependency in spec.depends.values():
+        _hand_down(dependency, spec.day)
+
+
+def _dependencies(args: Args, spec: Spec, inputs: Inputs, context: Context) -> PipNeed:
     """What holds for the packages that it requires, which only its wheel will tell. A lock may add to `inputs`."""
     python, name = context.facts["interpreters"].get(args["python"]), normal_name(args["name"])
-    entries = neighbours.entries_of(neighbours.receipt_id(python, context), context)
+    receipt_id = neighbours.receipt_id(python, context)
+    entries = neighbours.entries_of(receipt_id, context)
     need = PipNeed([], for_target=True, neighbours=[neighbours.as_neighbour(each, is_later=True) for each in entries])
     need.variables = {key: str(value) for key, value in (args["secret_env"] or {}).items() if key.startswith("PIP_")}
+    need.as_of = preset_rules.day_of(spec.as_of, context, receipt_id == neighbours.OF_STACK)
     if args["install"] and args["dependencies"]:
         version = python["version"] if python else context.version_of("python") or ""
         asked = [name, *(text for each in need.neighbours for text in each.requirements)]

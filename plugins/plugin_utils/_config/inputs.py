@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime
 import difflib
 import re
 import shlex
@@ -12,7 +14,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils._base import gpu_targets
 from ...module_utils._base.errors import StackError
-from ...module_utils._base.options import Args, Option, Options
+from ...module_utils._base.options import NO_DATE, Args, Option, Options
 from ...module_utils._base.redact import redact_text
 
 # What `omit` becomes before ansible-core 2.19, which takes it out of a task's options only.
@@ -144,6 +146,18 @@ def checksum(value: Any) -> str:
     return f"sha256:{match.group(1)}"
 
 
+def _day(value: Any) -> str:
+    """YAML makes a date, or a date and time, of what is not quoted."""
+    text = str(value).strip().lower()
+    if text in (NO_DATE, "false"):
+        return NO_DATE
+    match = re.fullmatch(r"(\d{4})-(\d\d?)-(\d\d?)([t ]\d\d:\d\d.*)?", text)
+    with contextlib.suppress(ValueError):
+        if match:
+            return datetime.date(*map(int, match.groups()[:3])).isoformat()
+    raise StackError("bad-value", f"{text!r} is not a date.", f"Write it like 2024-07-17, or {NO_DATE}.")
+
+
 def _prefix(value: Any) -> str:
     text = _text({}, value)
     if not text or re.search(r"[:;\n]", text):
@@ -185,7 +199,7 @@ def _words(value: Any) -> list[str]:
     return [str(value)]
 
 
-_TEXT_READERS: dict[str, Callable[[Any], Any]] = {"checksum": checksum, "prefix": _prefix}
+_TEXT_READERS: dict[str, Callable[[Any], Any]] = {"as_of": _day, "checksum": checksum, "prefix": _prefix}
 _READERS: dict[str, Callable[[Any], Any]] = {
     "mirrors": _mirrors,
     "env": _environment,

@@ -12,6 +12,7 @@ from .inputs import read_options
 
 _PRESET: Options = {
     "description": {"type": "str", "required": True},
+    "as_of": {"type": "str"},
     "requires": {"type": "dict", "options": {"python": {"type": "str"}, "cuda_version": {"type": "raw"}}},
     "constraints": {
         "type": "list",
@@ -42,12 +43,13 @@ class Constraint(TypedDict):
 
 class Preset(TypedDict):
     description: str
+    as_of: str | None
     requires: dict[str, str | None] | None
     constraints: list[Constraint] | None
     variables: Args
 
 
-NONE = Preset(description="", requires=None, constraints=None, variables={})
+NONE = Preset(description="", as_of=None, requires=None, constraints=None, variables={})
 
 
 def load(catalog: Catalog, name: str) -> Preset:
@@ -65,6 +67,14 @@ def apply(preset: Args, variables: Args) -> Args:
             wheels[_wheel_name(wheel)] = _merge(wheels.get(_wheel_name(wheel), {}), wheel)
         merged["gpufleet_wheels"] = list(wheels.values())
     return merged
+
+
+def builds(preset: Preset, args: Args) -> bool:
+    """Whether a wheel's options are those of one of the preset's own, at its version."""
+    return any(
+        _wheel_name(wheel) == _wheel_name(args) and _spelling(wheel.get("version")) == _spelling(args["version"])
+        for wheel in preset["variables"].get("gpufleet_wheels") or ()
+    )
 
 
 def _merge(base: Args, over: Args) -> Args:

@@ -57,7 +57,9 @@ class PipNeed:
     preferred: dict[str, str] = field(default_factory=dict)
     """Versions to take where none is installed."""
     is_fixed: bool = False
-    """Whether a saved plan has approved those."""
+    """Whether a saved plan or a lock has approved those."""
+    as_of: str = ""
+    """The day whose releases are taken, where they fit."""
 
     @classmethod
     def read(cls, data: Args) -> PipNeed:

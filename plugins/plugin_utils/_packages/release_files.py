@@ -39,6 +39,18 @@ _OLD_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
 @dataclass
+class Release:
+    """What all places have of one version, whatever its local label."""
+
+    day: str = ""
+    """Of its first upload, if any place tells it."""
+    has_wheel: bool = False
+    """For the task's host."""
+    is_usable: bool = False
+    """Whether it has such a wheel or an sdist."""
+
+
+@dataclass
 class ReleaseFiles:
     """uv could name the files too, but it would download each one whose index gives no hash."""
 
@@ -50,10 +62,38 @@ class ReleaseFiles:
     """Addresses whose credentials hold for their servers."""
     run: Store
     """Where the pages are kept for the length of the run."""
-    warnings: list[str] = field(default_factory=list)
+    _pages: dict[str, list[Link]] = field(default_factory=dict)
+    _wheels: dict[tuple[str, ...], Link | None] = field(default_factory=dict)
+    _releases: dict[str, dict[Version, Release]] = field(default_factory=dict)
 
     def wheel(self, name: str, version: str, indexes: Sequence[str]) -> Link | None:
         """The one that pip would take, of those that the task's hashes allow if there is any."""
+        key = (name, version, *indexes)
+        if key not in self._wheels:
+            self._wheels[key] = self._best_wheel(name, version, indexes)
+        return self._wheels[key]
+
+    def releases(self, name: str) -> dict[Version, Release]:
+        if name not in self._releases:
+            self._releases[name] = self._read_releases(name)
+        return self._releases[name]
+
+    def _read_releases(self, name: str) -> dict[Version, Release]:
+        order, found = _tag_order(self.task.python, self.task.machine, self.task.glibc), dict[Version, Release]()
+        for link in self._links(name, self.task.indexes):
+            file = file_name(link.url)
+            try:
+                parts = parse_wheel_filename(file) if file.endswith(".whl") else (*parse_sdist_filename(file), (), ())
+            except ValueError:
+                continue
+            if parts[0] == name:
+                release = found.setdefault(Version(parts[1].public), Release())
+                release.day = min(filter(None, (release.day, link.uploaded[:10])), default="")
+                release.has_wheel |= not link.yanked and any(tag in order for tag in parts[3])
+                release.is_usable |= release.has_wheel or not (link.yanked or parts[3])
+        return found
+
+    def _best_wheel(self, name: str, version: str, indexes: Sequence[str]) -> Link | None:
         order, fitting = _tag_order(self.task.python, self.task.machine, self.task.glibc), []
         for link in self._links(name, indexes):
             with contextlib.suppress(ValueError):
@@ -91,12 +131,17 @@ class ReleaseFiles:
     def _links(self, name: str, indexes: Sequence[str]) -> list[Link]:
         found = list(map(self.link, self.task.files))
         for page in (*self.task.links, *(f"{each.rstrip('/')}/{name}/" for each in indexes)):
-            address = index.with_credentials(page, self.logins, self.env)
+            found += self._page(page)
+        return found
+
+    def _page(self, page: str) -> list[Link]:
+        if page not in self._pages:
+            address, dated = index.with_credentials(page, self.logins, self.env), bool(self.task.as_of)
             listed = self.run.once_a_run(
-                ["page", address], functools.partial(index.links, address, self.env, None, (403, 404))
+                ["page", address, dated], functools.partial(index.links, address, self.env, None, (403, 404), dated)
             )
-            found += [Link(*each) for each in listed]
-        return [each for each in found if each.supports(self.task.python)]
+            self._pages[page] = [link for link in (Link(*each) for each in listed) if link.supports(self.task.python)]
+        return self._pages[page]
 
 
 @functools.cache

@@ -22,7 +22,7 @@ from .._transport.store import Store
 from . import program, tasks, uv
 from .needs import PipNeed
 from .release_files import ReleaseFiles
-from .uv import Chosen
+from .tasks import Chosen
 
 # With these, only pip knows what it would install.
 _PIPS_OWN = ("no-binary", "client-cert")
@@ -105,7 +105,7 @@ class Resolving:
         files = ReleaseFiles(self.store, self.args, env, task, logins, self._run)
         try:
             with tempfile.TemporaryDirectory(dir=self.run_folder) as folder:
-                chosen, unbuilt = uv.resolve(task, executable, files, Path(folder))
+                chosen, unbuilt, warnings = uv.resolve(task, executable, files, Path(folder))
         except StackError as error:
             if unseen or translation.left_out:  # What the controller lacks may be just what is missing.
                 lacking = ", ".join([*unseen, *translation.left_out])
@@ -119,7 +119,7 @@ class Resolving:
                 raise uv.Unchecked(f"only the host has {place}, which offers {', '.join(sorted(names & new.keys()))}.")
         _require_listed(new, need)
         resolution["packages"], resolution["left"] = chosen, [*translation.left_out, *unbuilt]
-        resolution["warnings"] = files.warnings
+        resolution["warnings"] = warnings
         if resolution["left"]:
             resolution["unchecked"] = (
                 f"{', '.join(resolution['left'])} is left to pip on the host, so it is not checked."

@@ -9,7 +9,7 @@ from http.client import HTTPException
 
 from ...module_utils._net import http
 from ...module_utils._net.pip_settings import local_path
-from .uv import Chosen
+from .tasks import Chosen
 
 _PARALLEL_REQUESTS = 8
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import platform
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,14 +14,15 @@ from ansible import constants
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
 from ...module_utils._components.pip.survey import Survey
+from ...module_utils._net.network import addresses
 from ...module_utils._net.pip_settings import local_path
 from ...module_utils._runtime.call import Answer, Artifact, Draft
-from ...module_utils._tools.supplies import Asked, Offer
+from ...module_utils._tools.supplies import Asked, ForBuild, Offer
 from .._transport.host import Host
 from . import needs, peers, program, surveying
 from .needs import PipNeed
 from .resolution import Resolving, network_settings
-from .uv import Chosen
+from .tasks import Chosen
 
 Builder = Callable[[str, Chosen, Survey], Artifact]
 """Gives the wheel of an sdist."""
@@ -36,6 +38,7 @@ class PackageRequest(Asked):
 def answer(
     host: Host, args: Args, need: PipNeed, draft: Draft | None, request: PackageRequest, build: Builder | None
 ) -> Answer:
+    day = "" if need.is_locked or request.get("again") else need.as_of
     need, python = _as_asked(need, request), request.get("python")
     theirs = needs.as_constraints(text for each in need.neighbours if not each.is_coming for text in each.requirements)
     hashed = [] if need.is_locked or not need.closed_by else needs.as_constraints(need.requirements)
@@ -50,10 +53,11 @@ def answer(
         is_hashed=False,
         variables={},
         network={},
+        as_of=day,
     )
     offer["variables"] = {"PIP_PRE": "1"} if need.pre else {}
     if host.settings["bundle"]:  # Its packages were chosen when it was made.
-        offer["constraints"] = [*theirs, *(need.constraints if need.is_locked else ())]
+        offer["constraints"] = [*theirs, *(need.constraints if need.is_locked or "build" in request else ())]
         return {"payload": offer}
     offer["hashes"], offer["is_hashed"] = dict(need.hashes), is_hashed
     asked, artifacts = surveying.question(need, python, args), {}
@@ -64,6 +68,7 @@ def answer(
         offer["network"] = network_settings(survey["settings"])
         offer["variables"].update(_places(need, survey))
         artifacts = _choose(
+            host,
             offer,
             resolving,
             with_peers(need, survey, [host.store.folder, resolving.run_folder]),
@@ -74,12 +79,31 @@ def answer(
     env = resolving.environment(offer["network"])
     if (
         python
+        and "build" not in request
         and (artifacts or not need.requirements)
         and (platform.system(), platform.machine()) == ("Linux", request["machine"])
     ):
         with contextlib.suppress(StackError, OSError):  # The host's pip can install them too.
             artifacts["uv"] = Artifact(program.find(host.store.folder, env), None, "controller")
     return {"payload": offer, "more": host.offer(artifacts, args, request["cache"], env)}
+
+
+def need_of_build(asked: ForBuild, args: Args, own: Sequence[PipNeed]) -> PipNeed:
+    """Of a build's venv. It keeps to a lock's versions where it can, since the wheel will run with those."""
+    indexes, links = (
+        [url for url in urls if re.match(r"https?://", url)] for urls in (asked["indexes"], asked["links"])
+    )
+    locked = [text.partition("==") for each in own if each.is_locked for text in each.constraints]
+    return PipNeed(
+        [],
+        pre=asked["pre"],
+        extra_index_url=indexes,
+        links=[addresses(url, args.get("mirrors"))[0] for url in links],
+        variables={key: str(value) for key, value in (args.get("secret_env") or {}).items() if key.startswith("PIP_")},
+        preferred={name: version for name, _unused, version in locked},
+        is_fixed=bool(locked),
+        as_of=asked["as_of"],
+    )
 
 
 def _as_asked(need: PipNeed, request: Asked) -> PipNeed:
@@ -96,7 +120,7 @@ def _as_asked(need: PipNeed, request: Asked) -> PipNeed:
             *need.project_indexes,
             *(url for each in need.neighbours for url in each.indexes),
         ]
-        need = replace(need, dependencies=False, neighbours=[], extra_index_url=extra, provided=[])
+        need = replace(need, dependencies=False, neighbours=[], extra_index_url=extra, provided=[], as_of="")
     return need
 
 
@@ -112,16 +136,19 @@ def with_peers(need: PipNeed, survey: Survey, folders: Sequence[Path]) -> PipNee
 
 
 def _choose(
-    offer: Offer, resolving: Resolving, need: PipNeed, survey: Survey, request: Asked, build: Builder | None
+    host: Host, offer: Offer, resolving: Resolving, need: PipNeed, survey: Survey, request: Asked, build: Builder | None
 ) -> dict[str, Artifact]:
     """Fills in the offer, and returns the artifacts of its files."""
     if request.get("again"):
         survey = {**survey, "installed": {}, "built": [], "vendors": {}, "pins": []}
     resolution = resolving.resolve(need, survey)
-    if resolution["problem"]:
+    if resolution["problem"] and "build" not in request:  # A source's own pip has the last word on what it asks for.
         raise StackError(**resolution["problem"])
-    if resolution["packages"] is None:
+    if resolution["problem"] or resolution["packages"] is None:
         return {}
+    for warning in resolution["warnings"] if need.as_of and "requirements" in request else ():
+        host.warn(warning)  # No plan could tell these requirements.
+    offer["as_of"] = offer["as_of"] if resolution["left"] else ""
     artifacts, left = {}, list(resolution["left"])
     for name, each in ((name, each) for name, each in resolution["packages"].items() if each["kind"] != "installed"):
         offer["constraints"].append(f"{name}=={each['version']}")

@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypedDict
 
 from ...module_utils._components.pip.survey import Survey, listing
 from ...module_utils._facts.distributions import name_of
@@ -49,6 +50,30 @@ class Task:
     insecure_hosts: list[str] = field(default_factory=list)
     dependencies: bool = True
     pre: bool = False
+    as_of: str = ""
+    standing: dict[str, str] = field(default_factory=dict)
+    """Versions that may be newer than that day, as the installed ones may."""
+    sdists: dict[str, str] = field(default_factory=dict)
+    """Versions that are on offer though they have no wheel, and others have."""
+
+
+class Chosen(TypedDict):
+    version: str
+    kind: str
+    """`wheel`, `sdist`, or `installed` if the host's own will do."""
+    url: str
+    sha256: str | None
+    requires: list[str]
+    """Of an sdist."""
+    as_of: str
+    """The day whose tools build an sdist. Empty for the newest."""
+
+
+class Solution(NamedTuple):
+    chosen: dict[str, Chosen]
+    unbuilt: list[str]
+    """The packages that were left out, since nothing tells what they need."""
+    warnings: list[str]
 
 
 def never(name: str) -> str:
@@ -101,7 +126,10 @@ def translate(need: PipNeed, survey: Survey, mirrors: Mapping[str, list[str]] | 
         insecure_hosts=settings.get("trusted-host", "").split(),
         dependencies=need.dependencies and not is_on(settings.get("no-deps")),
         pre=need.pre or is_on(settings.get("pre")),
+        as_of=need.as_of,
     )
+    if task.as_of:
+        task.standing = {**(need.preferred if need.is_fixed else {}), **dict(_wheels(need.files))}
     labelled = {name_of(text) for text in requirements if "+" in text}
     pins = [pin for pin in survey["pins"] if name_of(pin) not in (*labelled, *need.provided)]
     task.constraints = [*filter(None, map(_constraint, survey["constraints"])), *pins, *need.constraints]
@@ -139,6 +167,12 @@ def _constraint(line: str) -> str | None:
     """Without comments, options and addresses, which may mean nothing on the controller."""
     text = re.split(r"(?:^|\s)(?:#|--)|\\$", line)[0].strip()
     return text if re.match(r"\w", text) and "@" not in text else None
+
+
+def _wheels(addresses: list[str]) -> Iterator[tuple[str, str]]:
+    """The name and the version of each."""
+    parts = (file_name(url).split("-") for url in addresses)
+    return ((name_of(each[0]), each[1]) for each in parts if each[-1].endswith(".whl") and each[2:])
 
 
 def _packages(names: list[str]) -> Iterator[str]:

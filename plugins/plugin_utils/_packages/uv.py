@@ -13,7 +13,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.redact import redact_text
@@ -22,9 +21,9 @@ from ...module_utils._facts.distributions import name_of
 from ...module_utils._net import index
 from ...module_utils._net.download import file_name
 from ...module_utils._net.index import Link
-from . import needs
+from . import dates, needs
 from .release_files import ReleaseFiles
-from .tasks import Task, never
+from .tasks import Chosen, Solution, Task, never
 
 with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
     from packaging.version import Version
@@ -58,27 +57,36 @@ class Unchecked(Exception):
     """Why uv cannot tell what pip would do."""
 
 
-class Chosen(TypedDict):
-    version: str
-    kind: str
-    """`wheel`, `sdist`, or `installed` if the host's own will do."""
-    url: str
-    sha256: str | None
-    requires: list[str]
-    """Of an sdist."""
-
-
 class Refused(Unchecked):
     """An index wants credentials that the controller lacks."""
 
 
-def resolve(task: Task, uv: str, files: ReleaseFiles, folder: Path) -> tuple[dict[str, Chosen], list[str]]:
-    """The packages, and those that were left out since nothing tells what they need.
+class _Unsolved(Unchecked):
+    """uv has found no solution, where pip might."""
 
-    Raises StackError if they cannot be installed, and Unchecked.
-    """
+
+def resolve(task: Task, uv: str, files: ReleaseFiles, folder: Path) -> Solution:
+    """Raises StackError if the packages cannot be installed, and Unchecked."""
+
+    def attempt(limited: Task) -> Solution | None:
+        try:
+            return _solve(limited, uv, files, folder, has_previews)
+        except _Unsolved:
+            return None
+        except StackError as error:
+            if error.id not in ("pip-conflict", "package-unavailable"):
+                raise
+            return None
+
+    task, solution = _solve_or_force(task, uv, files, folder)
+    has_previews = any(Version(each["version"]).is_prerelease for each in solution.chosen.values())
+    return dates.hold(task, solution, attempt, files) if task.as_of else solution
+
+
+def _solve_or_force(task: Task, uv: str, files: ReleaseFiles, folder: Path) -> tuple[Task, Solution]:
+    """With the task that it took."""
     try:
-        return _solve(task, uv, files, folder)
+        return task, _solve(task, uv, files, folder)
     except StackError as error:
         own = needs.as_constraints(task.requirements) if task.beside else []
         if error.id != "pip-conflict" or not (own or task.forced_by_later):
@@ -86,16 +94,23 @@ def resolve(task: Task, uv: str, files: ReleaseFiles, folder: Path) -> tuple[dic
     # A version that an entry names stands against what the packages of earlier entries ask for.
     forced = replace(task, overrides=[*task.overrides, *task.forced_by_later])
     alone = _solve(replace(forced, beside=[]), uv, files, folder)
-    return _solve(replace(forced, overrides=[*forced.overrides, *own]), uv, files, folder) if task.beside else alone
+    if not task.beside:
+        return forced, alone
+    forced = replace(forced, overrides=[*forced.overrides, *own])
+    return forced, _solve(forced, uv, files, folder)
 
 
-def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path) -> tuple[dict[str, Chosen], list[str]]:
+def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path, may_preview: bool = True) -> Solution:
     folder = Path(tempfile.mkdtemp(dir=parent))
     _write_inputs(task, folder)
     unbuilt: list[str] = []
     offered: dict[str, dict[str, Link]] = {}
     requires: dict[tuple[str, str], list[str]] = {}
     pre, first_reason = task.pre, ""
+    for name, version in task.sdists.items():
+        if not {name, ":all:"} & set(task.only_binary) and version in files.sdists(name):
+            offered[name] = {version: files.sdists(name)[version]}
+            _write_stand_in(folder / "sdists", name, version, [])
     while True:
         _write_lines(folder / "overrides.txt", [*task.overrides, *map(never, unbuilt)])
         done = _compile(task, uv, files.env, folder, pre)
@@ -109,8 +124,7 @@ def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path) -> tuple[dict
             if not unread:
                 # What is installed, and an sdist, tell only the extras that require something.
                 lacking = (each for each in _NO_EXTRA.findall(done.stderr) if chosen[each[0]]["kind"] == "wheel")
-                files.warnings = [f"{name} has no extra {extra}." for name, extra in lacking]
-                return chosen, unbuilt
+                return Solution(chosen, unbuilt, [f"{name} has no extra {extra}." for name, extra in lacking])
             for name, version in unread:
                 requires[name, version] = files.requirements(offered[name][version])
                 _write_stand_in(folder / "sdists", name, version, requires[name, version])
@@ -123,7 +137,7 @@ def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path) -> tuple[dict
             unbuilt += [] if offered[name] else [name]
             for version in offered[name]:
                 _write_stand_in(folder / "sdists", name, version, [])
-        if not sources and "pre-release" in reason and not pre:
+        if not sources and "pre-release" in reason and may_preview and not pre:
             pre = True  # pip takes one that any requirement names, or where there is nothing else.
         elif not sources:
             _require_access(reason, files)
@@ -236,7 +250,7 @@ def _failure(task: Task, reason: str) -> Exception:
     _unused, unsolvable, why = reason.partition("No solution found when resolving dependencies")
     inexact = "platform tag" in why and fields(task.glibc)[1] not in _GLIBC_MINORS
     if not unsolvable or inexact or re.search(r"could not be queried|invalid (metadata|package)|no usable wheels", why):
-        return Unchecked(f"uv says: {reason[:400]}")
+        return (_Unsolved if unsolvable else Unchecked)(f"uv says: {reason[:400]}")
     why = re.sub(r"^[: ]*(cause: *)?|we can conclude that ", "", why)[:900]
     asked = redact_text(", ".join([*task.requirements, *task.beside])[:600])
     if _NOT_THERE.search(why):
@@ -269,9 +283,8 @@ def _read_output(
         if not link and version not in sdists.get(name, ()):
             raise Unchecked(f"no index lists the file of {name} {version} that uv has chosen.")
         kind, link = (kind, link) if link else ("sdist", sdists[name][version])
-        return Chosen(
-            version=version, kind=kind, url=link.url, sha256=link.sha256, requires=requires.get((name, version), [])
-        )
+        own = requires.get((name, version), [])
+        return Chosen(version=version, kind=kind, url=link.url, sha256=link.sha256, requires=own, as_of="")
 
     pins = _PIN.findall(path.read_text())
     with ThreadPoolExecutor(_PAGES_AT_ONCE) as pool:

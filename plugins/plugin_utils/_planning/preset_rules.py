@@ -1,12 +1,19 @@
-"""A preset's `constraints` on pip."""
+"""A preset's `constraints` and `as_of`, for pip."""
 
 from __future__ import annotations
 
+from ...module_utils._base.options import NO_DATE
 from ...module_utils._base.versions import satisfies
 from ...module_utils._facts.distributions import name_of
 from .context import Context
 from .resolver import Resolver
 from .steps import Step
+
+
+def day_of(own: str | None, context: Context, takes_presets: bool) -> str:
+    """The day that an entry's packages are resolved as of. Empty for the newest."""
+    day = own or (takes_presets and context.declaration.preset["as_of"]) or ""
+    return "" if day == NO_DATE else day
 
 
 def constrain(step: Step, resolver: Resolver, context: Context) -> None:

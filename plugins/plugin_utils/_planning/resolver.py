@@ -96,7 +96,10 @@ class Resolver(ABC):
 def supply(host: Host, step: Step, request: Mapping[str, object], build: supplying.Builder | None) -> Answer:
     """Answers a request for the step's Python packages."""
     asked = cast(supplying.PackageRequest, request)
-    need = step.downloads.pip[asked.get("need", 0)]
+    if "build" in asked:  # An sdist among a build's own requirements is left to the host's pip.
+        need, build = supplying.need_of_build(asked["build"], step.args, step.downloads.pip), None
+    else:
+        need = step.downloads.pip[asked.get("need", 0)]
     need = dataclasses.replace(
         need, constraints=[*need.constraints, *([] if host.settings["bundle"] else step.pip_constraints)]
     )

@@ -29,6 +29,7 @@ from .._collection import (
     now,
     read_text,
     redact_text,
+    requirement_files,
     resolver_of,
     sha256_data,
     sha256_file,
@@ -102,6 +103,7 @@ class Gathering:
             return
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             tree = self._unpacked(survey, step, spec, Path(scratch))
+            self.fetching.add_listed(spec, requirement_files.of_source(tree, spec.requirement_files))
             if spec.kind == "wheel":
                 folders = [tree / name for name in spec.project]
                 marked = (

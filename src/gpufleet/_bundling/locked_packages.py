@@ -53,9 +53,9 @@ class PackageSets:
         kind = (first.pip["python"], first.pip["machine"], first.pip["glibc"])
         store = Store(survey.settings["store"], survey.settings["ca"], self.fetching.progress)
         earlier = peers.nearest(self.old.package_sets(*kind), asked)
-        staying = peers.recall(store.folder, *kind[:2], asked) | {
-            name: each["version"] for name, each in first.pip["installed"].items()
-        }
+        is_dated = any(each.need.as_of for each in entries)  # The date goes before what other hosts have.
+        staying = {} if is_dated else peers.recall(store.folder, *kind[:2], asked)
+        staying |= {name: each["version"] for name, each in first.pip["installed"].items()}
         staying |= {name: each["version"] for name, each in earlier["packages"].items()} if earlier else {}
         staying = {name: version for name, version in staying.items() if not is_upgraded(name, self.upgrade)}
         *tries, last = _stand_ins(first.pip)
@@ -91,7 +91,7 @@ class PackageSets:
                 **entry.pip,
                 "installed": {name: each for name, each in entry.pip["installed"].items() if name in installed},
             }
-            resolution = sequence.resolve(resolving, replace(entry.need, preferred=staying), pip)
+            resolution = sequence.resolve(resolving, replace(entry.need, preferred=staying, is_fixed=True), pip)
             if resolution["packages"] is None:
                 error = (
                     StackError(**resolution["problem"])
@@ -101,6 +101,7 @@ class PackageSets:
                 if not entry.step.build:
                     raise error
                 self.fetching.warnings.append(f"What {entry.asked[0]} requires is not locked. {error.message}")
+            self.fetching.warnings += resolution["warnings"]
             for name in resolution["left"]:
                 self.fetching.warnings.append(
                     f"{name} is not locked, and neither is what it requires: only the hosts can read it."

@@ -8,9 +8,10 @@ from typing import Mapping, Sequence
 from ..._base.errors import StackError
 from ..._base.files import locked, write_text
 from ..._base.redact import redact_text
+from ..._facts.distributions import name_of
 from ..._tools import pip
 from .. import sources
-from ..build_venv import BuildVenv
+from ..build_venv import BuildVenv, Choosing
 from ..toolchain import Toolchain
 from ..wheel_file import Wheel
 from . import run as _run
@@ -25,7 +26,12 @@ def run(toolchain: Toolchain, wheels: Sequence[Path]) -> Results | None:
         return None
     options = spec.checks["tests"]
     requirements = ["pytest", *options.get("requirements", ())]
-    venv = BuildVenv(session, toolchain.python, [f"{spec.name}-tests", requirements], toolchain.packages["folders"])
+    built = [Wheel(path) for path in wheels]
+    choosing = Choosing(spec.day, [*toolchain.against, *(name_of(each.name) for each in built)]) if spec.day else None
+    if choosing and session.params["dependencies"]:
+        requirements += [text for each in built for text in each.requirements]
+    purpose = [f"{spec.name}-tests", requirements]
+    venv = BuildVenv(session, toolchain.python, purpose, toolchain.packages["folders"], choosing)
     folder = session.work_dir / "tests" / venv.folder.name
     with locked(folder.with_name(f"{folder.name}.lock"), session.progress), session.scratch() as scratch:
         source = _source(toolchain, scratch)

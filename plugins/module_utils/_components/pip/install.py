@@ -36,6 +36,7 @@ OPTIONS: Options = {
     "index_url": {"type": "str"},
     "extra_index_url": {"type": "list", "elements": "str", "default": []},
     "pre": {"type": "bool", "default": False},
+    "as_of": {"type": "str"},
     "dependencies": {"type": "bool", "default": True},
     "imports": {"type": "list", "elements": "str"},
     "env": {"type": "dict"},
@@ -138,10 +139,9 @@ def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) ->
     change.install(files)
     rest = supply.rest(asked.values())
     if rest:
-        options = [*supply.pip_options(session), *([] if dependencies else ["--no-deps"])]
-        change.pip_install(
-            [*options, *rest], f"Installing {', '.join(map(name_of, rest))}", {**env, **supply.offer["variables"]}
-        )
+        env = {**env, **supply.offer["variables"]}
+        arguments = supply.pip_arguments(session, change.python, [*([] if dependencies else ["--no-deps"]), *rest], env)
+        change.pip_install(arguments, f"Installing {', '.join(map(name_of, rest))}", env)
 
 
 def _versions(site: str) -> dict[str, str]:

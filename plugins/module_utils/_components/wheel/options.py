@@ -20,6 +20,8 @@ OPTIONS: options.Options = {
     "version": options.VERSION,
     "command": {"type": "list", "elements": "str"},
     "requirements": {"type": "list", "elements": "str"},
+    "requirement_files": {"type": "list", "elements": "str"},
+    "as_of": {"type": "str"},
     "against": {"type": "list", "elements": "str"},
     "isolated": {"type": "bool"},
     "narrow_targets": {"type": "bool"},

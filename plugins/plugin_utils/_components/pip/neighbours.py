@@ -12,11 +12,14 @@ from ..._packages.needs import Neighbour
 from ..._planning.context import Context
 from ..._planning.steps import Step
 
+OF_STACK = "pip"
+"""The receipt of the packages in the stack's Python."""
+
 
 def receipt_id(python: Python | None, context: Context) -> str:
     """One receipt for each environment, by whichever name it is reached."""
     if not python or python["executable"] == context.stack_python():
-        return "pip"
+        return OF_STACK
     return f"pip-{sha256_data(python['site_packages'])[:8]}"
 
 

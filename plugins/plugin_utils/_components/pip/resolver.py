@@ -24,7 +24,7 @@ from ..._builds import sdist_wheels
 from ..._config.declaration import Declaration
 from ..._packages import peers
 from ..._packages.needs import PipNeed
-from ..._planning import package_lists, pip_outcomes
+from ..._planning import package_lists, pip_outcomes, preset_rules
 from ..._planning.context import Context
 from ..._planning.questions import Questions
 from ..._planning.resolver import Component, Needed, Request, Resolver, supply
@@ -77,6 +77,7 @@ class PipPackages(Resolver):
             kept = None if moved or _left_behind(receipt, python, context) else receipt
             limits.hold_to_lock(need, requirements, version, markers, context)
             need.requirements = [str(requirement) for requirement in requirements.values()]
+            need.as_of = preset_rules.day_of(args["as_of"], context, receipt_id == neighbours.OF_STACK)
             need.outdated = limits.ruled_out(need, kept, markers)
             step = _install(args, receipt_id, requirements, kept, need)
             step.provides, step.downloads.pip = {f"pip:{name}" for name in requirements}, [need]

@@ -3,33 +3,31 @@
 from __future__ import annotations
 
 import collections
-import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ....module_utils._base.errors import StackError
 from ....module_utils._base.redact import redact_text
 from ....module_utils._facts.distributions import name_of
+from ....module_utils._tools import requirement_files
 from .. import needs, program, toml
 from ..needs import PipNeed
 
-_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
-_SHORT = {"-r": "--requirement", "-c": "--constraint", "-i": "--index-url", "-f": "--find-links", "-e": "--editable"}
 _PIPS_SETTINGS = ("--no-index", "--trusted-host", "--only-binary", "--no-binary")
 _PROJECT = '[project]\nname = "gpufleet-entry"\nversion = "0"\nrequires-python = ">=3"\n'
 
 
 def read(path: Path, uv: str) -> PipNeed:
     need, by_name = PipNeed([]), collections.defaultdict(list)
-    for file, line in _lines(path, ()):
-        option = _OPTION.fullmatch(line)
+    # uv says what is wrong with an included file that is missing or garbled.
+    for file, line in requirement_files.lines(path, expand=os.path.expandvars):
+        option, value = requirement_files.option(line)
         if option:
-            _add_option(need, _SHORT.get(option[1], option[1]), option[2].strip("'\""), file, uv)
+            _add_option(need, option, value, file, uv)
             continue
-        by_name[name_of(line)].append(re.split(r"\s--", line)[0].strip())
+        by_name[name_of(line)].append(requirement_files.without_options(line))
         if hashes := re.findall(r"--hash[= ]sha256:(\w+)", line):
             need.hashes.setdefault(name_of(line), []).extend(hashes)
             need.closed_by = path.name
@@ -70,12 +68,3 @@ def _add_option(need: PipNeed, name: str, value: str, file: Path, uv: str) -> No
         need.variables[variable] = ("," if "binary" in name else " ").join(
             filter(None, [need.variables.get(variable), value or "1"])
         )
-
-
-def _lines(path: Path, including: Sequence[Path]) -> Iterator[tuple[Path, str]]:
-    """With those of the files that it includes. uv says what is wrong with one that is missing or garbled."""
-    content = path.read_bytes() if path.is_file() and path.resolve() not in including else b""
-    text = re.sub(r"\\\r?\n", "", content.decode(json.detect_encoding(content), "replace"))
-    for line in (os.path.expandvars(re.sub(r"(^|\s)#.*", "", each)).strip() for each in text.splitlines()):
-        included = re.fullmatch(r"(?:-r|--requirement)[\s=]*['\"]?(.*?)['\"]?", line)
-        yield from _lines(path.parent / included[1], [*including, path.resolve()]) if included else [(path, line)]
