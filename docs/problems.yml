@@ -398,7 +398,7 @@ Builds:
     meaning: The project downloads a finished wheel instead of compiling.
     remedy: "Set its switch for a source build in `env`, or accept the download with `allow_prebuilt: true`."
   refused-by-recipe:
-    meaning: The recipe knows that one of your arguments or variables breaks the build.
+    meaning: The recipe knows that the project rejects or ignores an argument, variable, GPU target or compiler.
     remedy: Remove or change it, as the message says.
   sdist-not-found:
     meaning: The package index has no source distribution of this release.
@@ -410,7 +410,7 @@ Builds:
     meaning: The package's tests were asked for, and none was found.
     remedy: Correct `paths` or `args` in `checks.tests`.
   unknown-ref:
-    meaning: The repository has no such tag, branch or commit, or a dependency's revision could not be found.
+    meaning: The repository has no such tag, branch or commit, or the source lacks a pin that the recipe reads.
     remedy: Correct `ref`. `git ls-remote` lists the tags and branches.
 
 Inspecting and porting:

@@ -1,5 +1,6 @@
 description: DeepSpeed with its fused Adam compiled ahead of time. Other operators are turned on with DS_BUILD_* in env.
 version: "0.20.4"
+versions: "==0.20.*"
 sdist: deepspeed=={version}
 checksum: sha256:28e2d1458830c52507d8ffdb4fc315e8eef9d93e9ae981f68269efaeebdf0e75
 automatic: without-source

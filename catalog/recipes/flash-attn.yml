@@ -1,5 +1,6 @@
 description: FlashAttention, compiled against the installed PyTorch for the GPUs at hand.
 version: "2.8.3"
+versions: "==2.8.*"
 sdist: flash-attn=={version}
 against: [torch]
 needs: [{python: torch}]
@@ -15,6 +16,16 @@ env:
   # all, it leaves the choice to PyTorch, which reads TORCH_CUDA_ARCH_LIST.
   FLASH_ATTN_CUDA_ARCHS: "as PyTorch: {arch_spaces}"
   GPU_ARCHS: "{gpu_targets}"
+refuse:
+  - cuda: "<11.7"
+    message: flash-attn needs CUDA 11.7 or later, and this stack has {cuda}.
+    remedy: Choose a later CUDA, with a PyTorch that was built for it.
+  - target: gfx(?!90a|942|950|92\d|93\d).*  # The last two are Hygon's, which has its own source.
+    message: flash-attn refuses {target}. Of AMD's GPUs it builds only for gfx90a, gfx942 and gfx950.
+    remedy: "Take it out of gpu_targets. For a fork that has more, set recipe: none."
+  - target: sm_[567]\d
+    warn: true
+    message: flash-attn compiles for {target}, but runs only on sm_80 and later.
 checks:
   # This import loads flash_attn_2_cuda.
   imports: [flash_attn]

@@ -1,5 +1,6 @@
 description: llama.cpp's Python bindings, with its CUDA backend.
 version: "0.3.38"
+versions: "==0.3.*"
 sdist: llama-cpp-python=={version}
 checksum: sha256:0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f
 automatic: without-source

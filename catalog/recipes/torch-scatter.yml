@@ -1,5 +1,6 @@
 description: Scatter and segment operations for PyTorch Geometric.
 version: "2.1.2"
+versions: "==2.1.*"
 sdist: torch-scatter=={version}
 checksum: sha256:69b3aa435f2424ac6a1bfb6ff702da6eb73b33ca0db38fb26989c74159258e47
 automatic: without-source

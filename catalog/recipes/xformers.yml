@@ -1,5 +1,6 @@
 description: xFormers, in its last release that has compiled kernels.
 version: "0.0.35"
+versions: "==0.0.35"
 sdist: xformers=={version}
 checksum: sha256:f7fc183a58e4bf0e2ae339a18fb1b1d4a37854c0f2545b4f360fef001646ab76
 automatic: without-source

@@ -1,6 +1,8 @@
 """Recipes, and how options are laid over them."""
 
+import re
 import shlex
+from pathlib import Path
 
 import pytest
 import yaml
@@ -9,32 +11,21 @@ from hypothesis import strategies as st
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._build import placeholders
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.products import BuildCache
+from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import downloads, recipe_versions
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._builds import recipes as _recipes
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.catalog import Catalog
 from support import planning
 from support.playbooks import REPOSITORY
-from support.roots import write_files
+from support.recipe_plans import GIT, spec_of
 
-GIT = "https://git.invalid/p"
 NOT_NAMES = ["../1", "-1", "1'", '1"', "$(1)", "{{ 1 }}"]
 LIBRARY = {"kind": "native", "git": GIT, "steps": ["cmake"], "cmake_args": ["-DA=1"]}
 
 
-@pytest.fixture
-def plan(tmp_path):
-    def make(entry, facts=None, **recipes):
-        write_files(tmp_path / "recipes", {f"{name}.yml": yaml.safe_dump(each) for name, each in recipes.items()})
-        host = facts or planning.facts()
-        host["interpreters"] = {"3": {"version": "3.11.2", "executable": "/usr/bin/python3", "ensurepip": True}}
-        variables = {"catalog": [str(tmp_path)], "store": str(tmp_path / "store"), "wheels": [{"name": "p", **entry}]}
-        return planning.plan(variables, host)
-
-    return make
-
-
-def spec_of(plan):
-    assert plan.problems == []
-    return plan.steps[-1].build
+def versions_named_in(path):
+    """With one before them all, they reach every entry of by_version."""
+    ranges = [entry["versions"] for entry in yaml.safe_load(path.read_text()).get("by_version", ())]
+    return ["0.0.1", *re.findall(r"\d+(?:\.\d+)*", " ".join(ranges))]
 
 
 @pytest.mark.parametrize(
@@ -43,9 +34,19 @@ def spec_of(plan):
     ids=lambda path: path.stem,
 )
 def test_every_recipe_that_we_ship_is_valid_and_described(path):
+    for version in [None, *versions_named_in(path)]:
+        recipe = _recipes.load(path, version)
+        assert recipe["description"]
+        assert all((path.parent / patch).is_file() for patch in recipe.get("patches", ()))
+        downloads.merged(
+            path.stem, [downloads.Said(recipe.get("downloads", {}), Path)], lambda text: text.replace("{version}", "1")
+        )
+
+
+@pytest.mark.parametrize("path", Catalog().entries("recipe").values(), ids=lambda path: path.stem)
+def test_every_recipe_with_a_version_says_which_it_knows_and_knows_its_own(path):
     recipe = _recipes.load(path)
-    assert recipe["description"]
-    assert all((path.parent / patch).is_file() for patch in recipe.get("patches", ()))
+    assert "version" not in recipe or recipe_versions.holds(recipe["versions"], recipe["version"])
 
 
 def test_options_add_to_the_recipe_of_the_same_name(plan):
