@@ -1,5 +1,9 @@
 ---
 description: lmdeploy 0.3.0, rebuilt for Alibaba's PPU against the vendor's torch and Open MPI 4.1.5
+as_of: "2024-10-30"  # of its torch, which is the later of the two
+constraints:
+  # Its own bounds. The kernels of its PyTorch engine import get_cuda_stream, which Triton 3 lacks.
+  - {name: lmdeploy, version: "0.3", needs: ["triton>=2.1,<2.3"]}
 variables:
   gpufleet_platform: {kind: ppu}
   gpufleet_packages:

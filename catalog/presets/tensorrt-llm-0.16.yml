@@ -1,10 +1,18 @@
 ---
 description: TensorRT-LLM v0.16.0 built from source, on the stack of its base image
+as_of: "2024-12-25"
 requires:
   python: ">=3.10,<3.13"
 constraints:
-  # It imports cuda.cudart, which cuda-python 13 lacks.
-  - {name: tensorrt_llm, version: "0.16", needs: ["cuda-python<13"]}
+  # These hold where an index tells no upload times, too.
+  - name: tensorrt_llm
+    version: "0.16"
+    needs:
+      - cuda-python<13  # it imports cuda.cudart
+      - pynvml<12  # 12 has no __version__, and came out three weeks before this release
+      # These import from transformers, of which it accepts 4.45 at most.
+      - diffusers<0.33
+      - optimum<1.24
 variables:
   gpufleet_packages:
     - {apt: [g++, libffi-dev], dnf: [gcc-c++, libffi-devel]}

@@ -1,5 +1,6 @@
 ---
 description: TensorRT-LLM 1.2.1 from NVIDIA's pip index, with CUDA 13.1, TensorRT 10.14 and Open MPI
+as_of: "2026-04-20"
 requires:
   python: ">=3.10,!=3.11.*,<3.13"
   cuda_version: "13.1.0"

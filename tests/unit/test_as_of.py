@@ -33,10 +33,10 @@ class Indexes:
         wheel = write_wheel(self.folder / "wheels", name, version, tag, {}, metadata)
         package_index.publish(self.server, "main" if day else "vendor", wheel, day=day)
 
-    def resolve(self, *requirements, installed=None, **options):
+    def resolve(self, *requirements, installed=None, pins=(), **options):
         settings = {"index-url": f"{self.server.url}/main", "extra-index-url": f"{self.server.url}/vendor"}
         need = PipNeed(list(requirements), as_of=DAY, **options)
-        return resolving(self.folder).resolve(need, survey(settings, installed=installed))
+        return resolving(self.folder).resolve(need, survey(settings, installed=installed) | {"pins": pins})
 
 
 @pytest.fixture
@@ -74,7 +74,8 @@ def test_a_vendors_index_needs_no_upload_times(indexes):
     resolution = indexes.resolve("engine==1.0")
 
     assert versions(resolution) == {"engine": "1.0", "base": "2.0", "plugin": "2.0"}
-    assert resolution["warnings"] == ["as_of does not hold for plugin: no index tells the upload time."]
+    [warning] = resolution["warnings"]
+    assert warning.startswith(f"as_of {DAY} does not hold for plugin, since no index tells")
 
 
 def test_a_later_release_that_is_asked_for_moves_only_what_it_must(indexes):
@@ -117,6 +118,24 @@ def test_an_old_sdist_is_taken_unless_it_has_to_be_compiled(indexes, tmp_path):
         ("1.0", "sdist", DAY),
         ("2.0", "wheel", ""),
     ]
+
+
+def test_an_earlier_sdist_is_taken_where_the_last_of_the_day_does_not_fit(indexes, tmp_path):
+    indexes.add("top", "1.0", BEFORE, "pure<2")
+    for version, day in (("1.0", BEFORE), ("1.1", AFTER), ("2.0", BEFORE)):
+        package_index.publish(indexes.server, "main", projects.sdist(tmp_path, "pure", version), day=day)
+
+    assert versions(indexes.resolve("top")) == {"top": "1.0", "pure": "1.0"}
+
+
+def test_a_presets_constraint_gives_way_to_a_vendors_build(indexes):
+    assert versions(indexes.resolve("base", of_preset=["base<2"])) == {"base": "1.0"}
+
+    pinned = {"installed": {"base": "3.0+ppu"}, "pins": ["base===3.0+ppu"]}
+    resolution = indexes.resolve("base", of_preset=["base<2"], **pinned)
+
+    assert versions(resolution) == {"base": "3.0+ppu"}
+    assert resolution["warnings"] == ["The preset needs base<2, but base is pinned to 3.0+ppu, so parts may not work."]
 
 
 def test_upload_times_are_read_from_json(indexes, monkeypatch):
@@ -186,7 +205,8 @@ def test_a_presets_date_has_nothing_rebuilt(planned, tmp_path):
 def test_a_sources_files_of_requirements(tmp_path):
     files = {
         "outside.txt": "secret\n",
-        "source/requirements.txt": "--extra-index-url https://a.example\n-c limits.txt\ntorch<=2.5.1 # why\n-r dev/all.txt",
+        "source/requirements.txt": "--extra-index-url https://a.example\n-c limits.txt\n"
+        "torch<=2.5.1 # why\n-r dev/all.txt",
         "source/limits.txt": "numpy<2\n",
         "source/dev/all.txt": "-r ../requirements.txt\n-r ../../outside.txt\n-e .\n./tools\nold.whl\n-f wheels\n--pre\n"
         "lint[all]==1 ; python_version > '3' \\\n  --hash=sha256:ab\nnamed @ https://a.example/named.whl\n",
@@ -196,7 +216,7 @@ def test_a_sources_files_of_requirements(tmp_path):
     assert requirement_files.of_source(tmp_path / "source", ["dev/all.txt", "missing.txt"]) == requirement_files.Listed(
         ["torch<=2.5.1", "lint[all]==1 ; python_version > '3'", "named @ https://a.example/named.whl"],
         constraints=["numpy<2"],
-        indexes=["https://a.example"],
+        indexes=["https://a.example/"],
         folders=[str(tmp_path / "source/dev/wheels")],
         pre=True,
         passed_over=["-e .", "./tools", "old.whl"],

@@ -6,51 +6,18 @@ import yaml
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.large_files import require_fetched
+from ansible_collections.gpufleet.stack.plugins.module_utils._facts.distributions import name_of
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from support.commands import execute
 from support.nvidia_libraries import write_wheel
-from support.planning import ROOMY, facts, plan
+from support.planning import plan
+from support.planning import with_any_python as host
+from support.roots import write_files
 
 ROOT = Path(__file__).parents[2]
 PRESETS = ["tensorrt-llm-0.11", "tensorrt-llm-0.16", "tensorrt-llm-1.2"]
+UNIMPORTABLE = {"cuda-python", "pynvml", "transformers"}  # With their newest releases, 0.11 cannot be imported.
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
-
-
-class Answers(dict):
-    """The same answer to whatever the probe was asked."""
-
-    def __init__(self, answer):
-        self.answer = answer
-
-    def __missing__(self, question):
-        return self.answer(question)
-
-    def get(self, question, default=None):
-        return self[question]
-
-
-def python(name):
-    if not name:
-        return None
-    version = f"{name}.9" if name.startswith("3.") else "3.10.9"
-    described = {
-        "version": version,
-        "executable": f"/usr/bin/python{name}",
-        "conda_mpi": [],
-        "read_only": False,
-        "torch": None,
-        "torch_build": None,
-        "abi": "cp3",
-        "site_packages": "/lib",
-    }
-    return described | {"pip": True, "ensurepip": True, "writable": True, "headers": True, "externally_managed": False}
-
-
-def host(**changes):
-    commands = Answers(lambda question: {"status": 127, "output": ""})
-    paths = Answers(lambda path: ROOMY | {"path": path or "/work", "real_path": path or "/work"})
-    answers = {"interpreters": Answers(python), "commands": commands, "programs": Answers(lambda name: None)}
-    return facts(paths=paths, **answers, **changes)
 
 
 def gpu(arch):
@@ -113,20 +80,20 @@ def limits(preset, **variables):
     made = plan({"preset": f"tensorrt-llm-{preset}", "accept_eula": True, **variables}, host())
     assert made.problems == []
     limited = (step for step in made.steps if step.pip_constraints)
-    return {step.module: step.pip_constraints for step in limited}
+    return {step.module: {name_of(text) for text in step.downloads.pip[0].of_preset} & UNIMPORTABLE for step in limited}
 
 
 @pytest.mark.parametrize(
     ("preset", "variables", "expected"),
     [
-        ("0.11", {}, {"pip_packages": ["cuda-python<13", "pynvml<12"]}),
+        ("0.11", {}, {"pip_packages": UNIMPORTABLE}),
         (
             "0.11",
             {"pip": ["TensorRT-LLM==0.11.0.dev2024061800", "pynvml==12.0.0"]},
-            {"pip_packages": ["cuda-python<13"]},
+            {"pip_packages": {"cuda-python", "transformers"}},
         ),
         ("0.11", {"pip": ["tensorrt_llm==0.17.0"]}, {}),
-        ("0.16", {}, {"build_wheel": ["cuda-python<13"]}),
+        ("0.16", {}, {"build_wheel": {"cuda-python", "pynvml"}}),
         ("1.2", {}, {}),
     ],
 )
@@ -134,10 +101,13 @@ def test_constraints_hold_for_that_release_and_yield_to_what_is_declared(preset,
     assert limits(preset, **variables) == expected
 
 
-def test_any_pip_of_the_step_obeys_the_constraints(tmp_path):
+@pytest.mark.parametrize(("vendors", "expected"), [("", "12.9"), ("cuda-python===13.0\n", "13.0")])
+def test_any_pip_of_the_step_obeys_the_constraints_but_for_a_vendors_builds(tmp_path, vendors, expected):
+    write_files(tmp_path, {"prefix/gpufleet/vendor-constraints.txt": vendors})
     for version in ("12.9", "13.0"):
         write_wheel(tmp_path, "cuda_python", version, "py3-none-any", {"cuda.py": b""}, "")
-    session = Session("test", {"work_dir": str(tmp_path / "work")}, {"pip_constraints": ["cuda-python<13"]})
+    folders = {"work_dir": str(tmp_path / "work"), "prefix": str(tmp_path / "prefix")}
+    session = Session("test", folders, {"pip_constraints": ["cuda-python<13"]})
     pip = [sys.executable, "-m", "pip", "download", "--no-index", f"--find-links={tmp_path}", "--dest=got"]
     execute(*pip, "cuda-python", env=session.env, cwd=tmp_path)
-    assert [path.name for path in (tmp_path / "got").iterdir()] == ["cuda_python-12.9-py3-none-any.whl"]
+    assert [path.name for path in (tmp_path / "got").iterdir()] == [f"cuda_python-{expected}-py3-none-any.whl"]

@@ -146,7 +146,7 @@ class BuildVenv:
             rest = [re.sub(r"\s*@\s*\S+", "", text) for text in rest]
         if rest:
             env, links = {**env, **supply.offer["variables"]}, [f"--find-links={each}" for each in listed.folders]
-            self._pip_install(supply.pip_arguments(session, self.python, [*links, *rest], env), env)
+            self._pip_install([*supply.pip_options(session, self.python), *links, *rest], env)
 
     def _pip_install(self, wanted: Sequence[str], env: Mapping[str, str]) -> None:
         doing = "Installing the build's requirements"

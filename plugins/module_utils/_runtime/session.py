@@ -14,13 +14,14 @@ from typing import Callable, Iterator, Mapping, Sequence, TypeVar, cast
 
 from .._base import process
 from .._base.errors import DISK_FULL_REMEDY, StackError
-from .._base.files import is_nearly_full, remove, sha256_data
+from .._base.files import is_nearly_full, read_text, remove, sha256_data
 from .._base.log import Log
 from .._base.options import Args
-from .._base.prefix import Prefix, work_dir
+from .._base.prefix import VENDOR_CONSTRAINTS, Prefix, work_dir
 from .._base.process import Argument, Completed
 from .._base.redact import secrets_in
 from .._facts import site_environment
+from .._facts.distributions import name_of
 from .._net import network
 from .._state import receipts
 from .._state.exports import Exports
@@ -91,7 +92,10 @@ class Session:
             env.update(network.OFFLINE, PIP_FIND_LINKS=wheels)
         elif self.call.get("pip_constraints"):  # A bundle's wheels were chosen when it was made.
             limits = self.temporary / "preset-constraints.txt"
-            limits.write_text("\n".join([*self.call["pip_constraints"], ""]))
+            vendors = set(map(name_of, (read_text(self.prefix.state_file(VENDOR_CONSTRAINTS)) or "").split()))
+            limits.write_text(
+                "".join(f"{each}\n" for each in self.call["pip_constraints"] if name_of(each) not in vendors)
+            )
             env["PIP_CONSTRAINT"] = f"{env.get('PIP_CONSTRAINT', '')} {limits.as_uri()}".strip()
         return env
 

@@ -40,7 +40,7 @@ def of_source(source: Path, names: Iterable[str]) -> Listed:
             found = (text for _unused, text in lines(file.parent / value, within=source))
             listed.constraints += [without_options(text) for text in found if _NAMED.match(text)]
         elif name in ("--index-url", "--extra-index-url") and is_remote:
-            listed.indexes.append(value)
+            listed.indexes.append(f"{value.rstrip('/')}/")  # As the keys of `mirrors` are written.
         elif name == "--find-links" and is_remote:
             listed.links.append(value)
         elif name == "--find-links" and _is_within(file.parent / value, source):

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Iterable, Mapping, NamedTuple, Sequence, TypedDict, cast
+from typing import Iterable, NamedTuple, TypedDict, cast
 
 from .._base.errors import StackError
 from .._base.files import read_text, sha256_data, write_text
@@ -19,7 +19,7 @@ from .._net.download import checksum_error, file_name
 from .._runtime import artifacts
 from .._runtime.session import Session
 from .._state.python_packages import Origin
-from . import pip, requirements
+from . import requirements
 
 _DOWNLOADS_AT_ONCE = 4
 
@@ -68,7 +68,7 @@ class Offer(TypedDict):
     network: dict[str, str]
     """pip's settings that downloads must keep to."""
     as_of: str
-    """The day that the host's pip should keep to."""
+    """In a run from a bundle, the day whose releases count."""
 
 
 class PackageFile(NamedTuple):
@@ -94,30 +94,15 @@ class Supply(NamedTuple):
             return self.offer["variables"]
         return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": folder_of(session, self.files).as_uri()}
 
-    def pip_options(self, session: Session) -> list[str]:
-        """What holds the host's pip to the declaration, for what is left to it."""
+    def pip_options(self, session: Session, python: str = "") -> list[str]:
+        """What holds the host's pip to the declaration, for what is left to it. `python` is where that goes."""
         hashes = self.offer["hashes"] if self.offer["is_hashed"] and self.offer["left"] is None else {}
-        lines = self.offer["constraints"]
+        day = self.offer["as_of"]
+        lines = [*self.offer["constraints"], *(_bundled_limits(session, python, day) if day and python else ())]
         hashed = [line + "".join(f" --hash=sha256:{each}" for each in hashes.get(name_of(line), ())) for line in lines]
         path = session.temporary / f"constraints-{sha256_data(hashed)[:8]}.txt"
         write_text(path, "\n".join(hashed), 0o600, durable=False)
         return [f"--constraint={path}"] if lines else []
-
-    def pip_arguments(self, session: Session, python: str, wanted: Sequence[str], env: Mapping[str, str]) -> list[str]:
-        """For `pip install` of what is left to it, as of the declared day if it can keep to that."""
-        day, arguments = self.offer["as_of"], [*self.pip_options(session), *wanted]
-        if not day:
-            return arguments
-        if "bundled" in session.call:
-            return [*_bundled_limits(session, python, day), *arguments]
-        dated = [f"--uploaded-prior-to={day}T23:59:59Z", *arguments]
-        trial = pip.run(session, python, ["install", "--dry-run", *dated], f"Choosing releases of {day}", env, False)
-        if trial.status:
-            session.warn(
-                f"as_of {day} does not hold for what this host's pip chooses. "
-                "That takes pip 26 or later, upload times from every index, and no requirement of a later release."
-            )
-        return arguments if trial.status else dated
 
 
 def limits_file(day: str) -> str:
@@ -128,9 +113,7 @@ def limits_file(day: str) -> str:
 def _bundled_limits(session: Session, python: str, day: str) -> list[str]:
     folder, present = session.call["bundled"].get("pip"), requirements.installed(python, session.env)
     lines = (read_text(Path(folder, limits_file(day))) or "").splitlines() if folder else []
-    path = session.temporary / limits_file(day)
-    write_text(path, "\n".join(line for line in lines if name_of(line) not in present), durable=False)
-    return [f"--constraint={path}"]
+    return [line for line in lines if name_of(line) not in present]
 
 
 def fetch(session: Session, asked: Asked) -> Supply:

@@ -92,7 +92,7 @@ def _pip(step: Step, steps: Sequence[Step], facts: Facts) -> Iterator[Packages]:
             [*need.extra_index_url, *need.project_indexes],
         )
         options["variables"], options["links"] = need.variables, [*need.links, *need.files]
-        options["constraints"], options["versions"] = need.constraints, need.preferred
+        options["constraints"], options["versions"] = [*need.constraints, *step.pip_constraints], need.preferred
         return Packages("pip", profile, list(map(redact_text, need.requirements)), need.requirements, options)
 
     yield from (packages(need) for need in step.downloads.pip if need.requirements)

@@ -8,8 +8,9 @@ constraint that is left out if nothing else will do.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,8 +28,8 @@ _PINNED = re.compile(r"[^;@]*(==[^;*]*|@.*)")
 
 class _Limit(NamedTuple):
     constraint: str
-    sdist: str | None
-    """The newest version that it allows, if that has no wheel."""
+    sdists: list[str]
+    """The versions that it allows after the last with a wheel."""
 
 
 def hold(task: Task, solution: Solution, attempt: Callable[[Task], Solution | None], files: ReleaseFiles) -> Solution:
@@ -59,7 +60,7 @@ class _Holding:
         task = replace(
             self.task,
             constraints=[*self.task.constraints, *(each.constraint for each in limits.values())],
-            sdists={**self.task.sdists, **{name: each.sdist for name, each in limits.items() if each.sdist}},
+            sdists={**self.task.sdists, **{name: each.sdists for name, each in limits.items() if each.sdists}},
         )
         solution = self.attempt(task) if any(map(self.is_late, limits)) else self.solution
         if solution:
@@ -89,15 +90,15 @@ class _Holding:
         )
         ruled_out = sorted(each for each in late if not bound or each < bound)
         clauses = [*(f"!={each}" for each in ruled_out), *([f"<{bound}"] if bound else [])]
-        final = max((each for each in allowed if not each.is_prerelease), default=None)
-        sdist = str(final) if final and not (is_compiled or allowed[final].has_wheel) else None
-        return _Limit(name + ",".join(clauses), sdist)
+        newest_first = sorted((each for each in allowed if not each.is_prerelease), reverse=True)
+        sdists = itertools.takewhile(lambda version: not (is_compiled or allowed[version].has_wheel), newest_first)
+        return _Limit(name + ",".join(clauses), list(map(str, sdists)))
 
     def is_late(self, name: str) -> bool:
         chosen = self.solution.chosen.get(name)
         return bool(chosen and _public(chosen["version"]) in self._late(name))
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> Iterator[str]:
         task, chosen = self.task, self.solution.chosen
         pinned, named = self._pinned(), set(map(name_of, needs.as_constraints(task.requirements)))
         free = [
@@ -107,10 +108,13 @@ class _Holding:
         ]
         late = [f"{name} {chosen[name]['version']}" for name in free if self.is_late(name) and name not in named]
         unknown = [name for name in free if _is_undated(self.files.releases(name), chosen[name]["version"])]
-        return [
-            *([f"No release as of {task.as_of} fits, so these are newer: {_some(late)}."] if late else []),
-            *([f"as_of does not hold for {_some(unknown)}: no index tells the upload time."] if unknown else []),
-        ]
+        if late:
+            yield f"No release as of {task.as_of} fits, so these are newer: {_some(late)}."
+        if unknown:
+            yield (
+                f"as_of {task.as_of} does not hold for {_some(unknown)}, since no index tells their upload times. "
+                "Use an index that does, or a lock that was made with one."
+            )
 
     def _late(self, name: str) -> set[Version]:
         releases = self.files.releases(name)

@@ -45,6 +45,8 @@ class PipNeed:
     project_indexes: list[str] = field(default_factory=list)
     """Those that it keeps for some packages."""
     constraints: list[str] = field(default_factory=list)
+    of_preset: list[str] = field(default_factory=list)
+    """Constraints that give way to a lock and to the stack's pins, and are no reason to change a host."""
     hashes: dict[str, list[str]] = field(default_factory=dict)
     closed_by: str = ""
     """The lock or the file of hashes, if only the packages that it lists may be installed."""

@@ -31,7 +31,7 @@ with contextlib.suppress(ImportError):  # ansible-core brings it, but not into i
     from packaging.utils import parse_sdist_filename, parse_wheel_filename
     from packaging.version import Version
 
-_METADATA = re.compile(r"[^/]+/PKG-INFO|[^/]+/(?:[^/]+/)?[^/]+\.egg-info/requires\.txt")
+_METADATA = re.compile(r"(?:[^/]+/)?PKG-INFO|[^/]+/(?:[^/]+/)?[^/]+\.egg-info/requires\.txt")
 
 
 _OLDEST_GLIBC = 5

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TypedDict
@@ -23,6 +24,9 @@ from . import program, tasks, uv
 from .needs import PipNeed
 from .release_files import ReleaseFiles
 from .tasks import Chosen
+
+with contextlib.suppress(ImportError):  # ansible-core brings it, but not into its sanity test of imports.
+    from packaging.requirements import Requirement
 
 # With these, only pip knows what it would install.
 _PIPS_OWN = ("no-binary", "client-cert")
@@ -88,6 +92,7 @@ class Resolving:
             return resolution
 
         task = {**asdict(translation.task), "left_out": translation.left_out, "unseen": sorted(translation.unseen)}
+        task["of_preset"] = need.of_preset
         subject = [task, survey["settings"], survey["abi"], protected, need.closed_by, self.args.get("proxy")]
         return self._run.once_a_run(subject, work)
 
@@ -119,7 +124,7 @@ class Resolving:
                 raise uv.Unchecked(f"only the host has {place}, which offers {', '.join(sorted(names & new.keys()))}.")
         _require_listed(new, need)
         resolution["packages"], resolution["left"] = chosen, [*translation.left_out, *unbuilt]
-        resolution["warnings"] = warnings
+        resolution["warnings"] = [*warnings, *_overruled(need.of_preset, chosen)]
         if resolution["left"]:
             resolution["unchecked"] = (
                 f"{', '.join(resolution['left'])} is left to pip on the host, so it is not checked."
@@ -177,6 +182,13 @@ def outdated_lock(lock: str, why: str) -> StackError:
         f"The declaration no longer fits {lock}: {why}",
         "Run gpufleet lock, and review what it changes.",
     )
+
+
+def _overruled(constraints: Sequence[str], chosen: Mapping[str, Chosen]) -> Iterator[str]:
+    for text in constraints:
+        name = name_of(text)
+        if name in chosen and not Requirement(text).specifier.contains(chosen[name]["version"], True):
+            yield f"The preset needs {text}, but {name} is pinned to {chosen[name]['version']}, so parts may not work."
 
 
 def _require_listed(new: Mapping[str, Chosen], need: PipNeed) -> None:

@@ -38,7 +38,6 @@ class PackageRequest(Asked):
 def answer(
     host: Host, args: Args, need: PipNeed, draft: Draft | None, request: PackageRequest, build: Builder | None
 ) -> Answer:
-    day = "" if need.is_locked or request.get("again") else need.as_of
     need, python = _as_asked(need, request), request.get("python")
     theirs = needs.as_constraints(text for each in need.neighbours if not each.is_coming for text in each.requirements)
     hashed = [] if need.is_locked or not need.closed_by else needs.as_constraints(need.requirements)
@@ -53,11 +52,12 @@ def answer(
         is_hashed=False,
         variables={},
         network={},
-        as_of=day,
+        as_of="",
     )
     offer["variables"] = {"PIP_PRE": "1"} if need.pre else {}
     if host.settings["bundle"]:  # Its packages were chosen when it was made.
         offer["constraints"] = [*theirs, *(need.constraints if need.is_locked or "build" in request else ())]
+        offer["as_of"] = need.as_of
         return {"payload": offer}
     offer["hashes"], offer["is_hashed"] = dict(need.hashes), is_hashed
     asked, artifacts = surveying.question(need, python, args), {}
@@ -100,6 +100,7 @@ def need_of_build(asked: ForBuild, args: Args, own: Sequence[PipNeed]) -> PipNee
         extra_index_url=indexes,
         links=[addresses(url, args.get("mirrors"))[0] for url in links],
         variables={key: str(value) for key, value in (args.get("secret_env") or {}).items() if key.startswith("PIP_")},
+        of_preset=[text for each in own for text in each.of_preset],
         preferred={name: version for name, _unused, version in locked},
         is_fixed=bool(locked),
         as_of=asked["as_of"],
@@ -120,7 +121,8 @@ def _as_asked(need: PipNeed, request: Asked) -> PipNeed:
             *need.project_indexes,
             *(url for each in need.neighbours for url in each.indexes),
         ]
-        need = replace(need, dependencies=False, neighbours=[], extra_index_url=extra, provided=[], as_of="")
+        need = replace(need, dependencies=False, neighbours=[], extra_index_url=extra, provided=[])
+        need.of_preset, need.as_of = [], ""
     return need
 
 
@@ -144,11 +146,13 @@ def _choose(
     resolution = resolving.resolve(need, survey)
     if resolution["problem"] and "build" not in request:  # A source's own pip has the last word on what it asks for.
         raise StackError(**resolution["problem"])
+    why = resolution["problem"]["message"] if resolution["problem"] else resolution["unchecked"]
+    if why and need.as_of:
+        host.warn(f"as_of {need.as_of} does not hold for what the host's pip chooses. {why}")
     if resolution["problem"] or resolution["packages"] is None:
         return {}
-    for warning in resolution["warnings"] if need.as_of and "requirements" in request else ():
+    for warning in resolution["warnings"] if "requirements" in request else ():
         host.warn(warning)  # No plan could tell these requirements.
-    offer["as_of"] = offer["as_of"] if resolution["left"] else ""
     artifacts, left = {}, list(resolution["left"])
     for name, each in ((name, each) for name, each in resolution["packages"].items() if each["kind"] != "installed"):
         offer["constraints"].append(f"{name}=={each['version']}")

@@ -53,7 +53,7 @@ class Task:
     as_of: str = ""
     standing: dict[str, str] = field(default_factory=dict)
     """Versions that may be newer than that day, as the installed ones may."""
-    sdists: dict[str, str] = field(default_factory=dict)
+    sdists: dict[str, list[str]] = field(default_factory=dict)
     """Versions that are on offer though they have no wheel, and others have."""
 
 
@@ -133,6 +133,8 @@ def translate(need: PipNeed, survey: Survey, mirrors: Mapping[str, list[str]] | 
     labelled = {name_of(text) for text in requirements if "+" in text}
     pins = [pin for pin in survey["pins"] if name_of(pin) not in (*labelled, *need.provided)]
     task.constraints = [*filter(None, map(_constraint, survey["constraints"])), *pins, *need.constraints]
+    fixed = {name_of(text) for text in (*pins, *need.constraints) if "==" in text}
+    task.constraints += [text for text in need.of_preset if name_of(text) not in fixed]
     built = [
         f"{name}=={present[name]['version']}"
         for name in survey["built"]

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -107,10 +107,15 @@ def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path, may_preview: 
     offered: dict[str, dict[str, Link]] = {}
     requires: dict[tuple[str, str], list[str]] = {}
     pre, first_reason = task.pre, ""
-    for name, version in task.sdists.items():
-        if not {name, ":all:"} & set(task.only_binary) and version in files.sdists(name):
-            offered[name] = {version: files.sdists(name)[version]}
+
+    def offer(name: str, versions: Collection[str] | None = None) -> None:
+        sdists = {} if {name, ":all:"} & set(task.only_binary) else files.sdists(name)
+        offered[name] = {version: link for version, link in sdists.items() if versions is None or version in versions}
+        for version in offered[name]:
             _write_stand_in(folder / "sdists", name, version, [])
+
+    for name, versions in task.sdists.items():
+        offer(name, versions)
     while True:
         _write_lines(folder / "overrides.txt", [*task.overrides, *map(never, unbuilt)])
         done = _compile(task, uv, files.env, folder, pre)
@@ -133,10 +138,8 @@ def _solve(task: Task, uv: str, files: ReleaseFiles, parent: Path, may_preview: 
         first_reason = reason if pre == task.pre else first_reason
         sources = [name for name in map(name_of, _NO_WHEEL.findall(reason)) if name not in (*unbuilt, *offered)]
         for name in sources:
-            offered[name] = {} if {name, ":all:"} & set(task.only_binary) else files.sdists(name)
+            offer(name)
             unbuilt += [] if offered[name] else [name]
-            for version in offered[name]:
-                _write_stand_in(folder / "sdists", name, version, [])
         if not sources and "pre-release" in reason and may_preview and not pre:
             pre = True  # pip takes one that any requirement names, or where there is nothing else.
         elif not sources:

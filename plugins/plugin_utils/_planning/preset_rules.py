@@ -23,3 +23,5 @@ def constrain(step: Step, resolver: Resolver, context: Context) -> None:
             declared = {each for its in (*context.steps, step) for each in its.provides}
             needs = [need for need in entry["needs"] if f"pip:{name_of(need)}" not in declared]
             step.pip_constraints += needs
+    for each in step.downloads.pip:
+        each.of_preset = step.pip_constraints

@@ -100,9 +100,6 @@ def supply(host: Host, step: Step, request: Mapping[str, object], build: supplyi
         need, build = supplying.need_of_build(asked["build"], step.args, step.downloads.pip), None
     else:
         need = step.downloads.pip[asked.get("need", 0)]
-    need = dataclasses.replace(
-        need, constraints=[*need.constraints, *([] if host.settings["bundle"] else step.pip_constraints)]
-    )
     return supplying.answer(host, step.args, need, step.draft, asked, build)
 
 

@@ -11,7 +11,7 @@ from support.command_line import gpufleet
 from support.roots import write_files
 
 DAY, AFTER = "2024-07-17", "2025-01-01"
-VENDOR = "https://vendor.invalid/"
+VENDOR = "https://vendor.invalid"
 # As a project's own script does. It has no index, so all has to be there.
 SCRIPT = """
 PIP_NO_INDEX=1 PIP_FIND_LINKS= pip install -r requirements-dev.txt
@@ -41,7 +41,7 @@ def old_project(site):
     source = projects.write(site.folder / "tiny", files, requires="needed")
     return {
         "wheels": [{"name": "tiny", "path": source, "recipe": site.folder / "old.yml"}],
-        "mirrors": {VENDOR: [f"{site.server.url}/vendor/"]},
+        "mirrors": {f"{VENDOR}/": [f"{site.server.url}/vendor/"]},
     }
 
 
@@ -85,6 +85,37 @@ def test_an_unquoted_date_in_an_inventory_reaches_a_lock_a_saved_plan_and_an_sdi
 
 
 @pytest.mark.slow
+def test_a_builder_keeps_to_the_date(site, old_project):
+    site.names = ["a", "b"]
+
+    site.run("apply", **old_project, builders=["b"])
+
+    assert site.shell(USED) == "1.0 1.0"
+    assert not (site.folder / "work-a/build-venvs").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("means", ["lock", "bundle"])
+def test_a_presets_date_and_constraints_reach_a_lock_and_a_bundle(site, means):
+    old_and_new(site, "base", "limited")
+    site.publish("limited", "1.5", day=DAY)
+    site.publish("top", "1.0", "base", "limited", day=DAY)
+    preset = {
+        "description": "Old.",
+        "as_of": DAY,
+        "constraints": [{"name": "top", "version": "1.0", "needs": ["limited<1.5"]}],
+        "variables": {"gpufleet_pip": ["top==1.0"]},
+    }
+    write_files(site.folder, {"catalog/presets/old.yml": yaml.safe_dump(preset)})
+    stack, file = {"catalog": [site.folder / "catalog"], "preset": "old"}, site.folder / "made.tar"
+
+    site.run(means, None, "-o", file, **stack)
+    site.run("apply", **stack, **{means: file})
+
+    assert site.versions("base", "limited") == ["1.0", "1.0"]
+
+
+@pytest.mark.slow
 def test_a_date_that_is_added_later_changes_no_host_and_goes_before_what_peers_have(site):
     old_and_new(site, "base")
     site.names = ["a", "b"]
@@ -95,7 +126,7 @@ def test_a_date_that_is_added_later_changes_no_host_and_goes_before_what_peers_h
 
 
 @pytest.mark.slow
-def test_a_pip_that_cannot_keep_to_the_date_installs_all_the_same_and_says_so(site):
+def test_where_the_hosts_pip_takes_over_it_installs_all_the_same_and_says_so(site):
     site.publish("base", "1.0")
 
     host = site.run("apply", [{"name": "base", "as_of": DAY, "env": {"PIP_NO_BINARY": "other"}}])

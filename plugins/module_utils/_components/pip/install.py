@@ -139,9 +139,10 @@ def _bring(change: PackageChange, receipt: Receipt, asked: Mapping[str, str]) ->
     change.install(files)
     rest = supply.rest(asked.values())
     if rest:
-        env = {**env, **supply.offer["variables"]}
-        arguments = supply.pip_arguments(session, change.python, [*([] if dependencies else ["--no-deps"]), *rest], env)
-        change.pip_install(arguments, f"Installing {', '.join(map(name_of, rest))}", env)
+        options = [*supply.pip_options(session, change.python), *([] if dependencies else ["--no-deps"])]
+        change.pip_install(
+            [*options, *rest], f"Installing {', '.join(map(name_of, rest))}", {**env, **supply.offer["variables"]}
+        )
 
 
 def _versions(site: str) -> dict[str, str]:

@@ -79,8 +79,8 @@ def install(
         change.install(supply.files)
         rest = supply.rest(needed) if supply.offer["left"] is not None else files
         if rest:
-            doing, its_env = f"Installing what {wheels[0].name} depends on", {**env, **supply.offer["variables"]}
-            change.pip_install(supply.pip_arguments(session, change.python, rest, its_env), doing, its_env)
+            doing, options = f"Installing what {wheels[0].name} depends on", supply.pip_options(session, change.python)
+            change.pip_install([*options, *rest], doing, {**env, **supply.offer["variables"]})
     # pip would keep another build of the same version.
     change.pip_install(
         ["--force-reinstall", "--no-deps", "--no-index", *files], f"Installing {wheels[0].path.name}", env, own
