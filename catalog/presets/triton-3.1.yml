@@ -1,15 +1,18 @@
 description: Triton 3.1 from source with its LLVM and the triton-shared plugin, and the tools to work on them.
 variables:
   gpufleet_login: true
-  gpufleet_packages: [git, gcc, g++, clang, clangd, lldb]
+  gpufleet_packages:
+    - {apt: [g++, zlib1g-dev, clangd], dnf: [gcc-c++, zlib-devel, clang-tools-extra]}
+    - clang
+    - gcc
+    - git
+    - lldb
   gpufleet_python: {version: "3.10"}
   gpufleet_pip: [torch==2.5.1, "cmake<4", lit, matplotlib, ninja, numpy, pandas, pytest, scipy, wheel]
   gpufleet_wheels:
     - name: triton
       version: "3.1.0"
       depends:
-        llvm:
-          cmake_args: ["-DLLVM_ENABLE_PROJECTS=mlir;llvm"]
         triton_shared:
           enabled: true
           ref: 380b87122c88af131530903a702d5318ec59bb33

@@ -1,6 +1,9 @@
 description: Triton 3.8 from source with its LLVM.
 variables:
-  gpufleet_packages: [git, gcc, g++]
+  gpufleet_packages:
+    - {apt: [g++, zlib1g-dev], dnf: [gcc-c++, zlib-devel]}
+    - gcc
+    - git
   gpufleet_python: {version: "3.12"}
   gpufleet_pip: ["torch==2.14.*", lit, numpy, pytest]
   gpufleet_wheels:

@@ -9,10 +9,13 @@ memory_per_job_gib: 2
 disk_gib: 25
 cmake_args:
   - -DLLVM_ENABLE_ASSERTIONS=ON
-  # Later Tritons link lld, and from 3.8 on they compile part of their runtime with this clang.
+  # Triton links lld from 3.5 on, and from 3.8 on compiles part of its runtime with this clang.
   - -DLLVM_ENABLE_PROJECTS=mlir;llvm;lld;clang
   - -DLLVM_TARGETS_TO_BUILD=host;NVPTX;AMDGPU
   - -DLLVM_INSTALL_UTILS=ON
+  # Another host may link against this build, and lack what CMake would find here.
+  - -DLLVM_ENABLE_LIBEDIT=OFF
+  - -DLLVM_ENABLE_LIBXML2=OFF
   - -DLLVM_ENABLE_ZSTD=OFF
   - -DLLVM_ENABLE_TERMINFO=OFF
   # A link takes several times the memory of a compile.
@@ -26,4 +29,4 @@ refuse:
 steps:
   - cmake: {source: llvm}
 checks:
-  files: [include/llvm, "lib*/cmake/mlir"]
+  files: [include/llvm, "lib*/cmake/mlir", bin/mlir-tblgen]
