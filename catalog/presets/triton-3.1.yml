@@ -1,8 +1,9 @@
 description: Triton 3.1 from source with its LLVM and the triton-shared plugin, and the tools to work on them.
+as_of: 2024-10-30  # the day after torch 2.5.1
 variables:
   gpufleet_login: true
   gpufleet_packages:
-    - {apt: [g++, zlib1g-dev, clangd], dnf: [gcc-c++, zlib-devel, clang-tools-extra]}
+    - {apt: [g++, python3-dev, zlib1g-dev, clangd], dnf: [gcc-c++, python3-devel, zlib-devel, clang-tools-extra]}
     - clang
     - gcc
     - git

@@ -1,7 +1,7 @@
 description: Triton 3.8 from source with its LLVM.
 variables:
   gpufleet_packages:
-    - {apt: [g++, zlib1g-dev], dnf: [gcc-c++, zlib-devel]}
+    - {apt: [g++, python3-dev, zlib1g-dev], dnf: [gcc-c++, python3-devel, zlib-devel]}
     - gcc
     - git
   gpufleet_python: {version: "3.12"}

@@ -30,3 +30,9 @@ steps:
   - cmake: {source: llvm}
 checks:
   files: [include/llvm, "lib*/cmake/mlir", bin/mlir-tblgen]
+by_version:
+  - versions: "<20"
+    refuse:
+      - gcc: ">=15"
+        message: LLVM {version} does not compile with gcc {gcc}, whose headers no longer bring <cstdint> along.
+        remedy: "Set CC and CXX to gcc 14 or older, in depends: {llvm: {env: ...}}."

@@ -9,10 +9,11 @@ needs:
   - component: tensorrt
   - {program: git, apt: git, dnf: git}
   - program: mpicc
+  - headers: python
 tools: {cmake: ">=3.24,<4"}
 # The script installs these with pip, which then finds them all there, and the stack's TensorRT with them.
 requirement_files: [requirements-dev.txt]
-requirements: [pybind11, pybind11-stubgen]
+requirements: [pybind11-stubgen, "setuptools<80"]  # From 80 on, `develop --user` fails in a venv.
 against: [tensorrt]
 downloads:
   googletest:  # Configuring clones it, though the script builds no C++ test.
@@ -41,10 +42,9 @@ steps:
   # The script updates submodules unless it finds their .git, and fails where a copy of a checkout is no repository.
   - run: [git, init, --quiet]
   # It imports the compiled bindings to write their type stubs, without which it packs no wheel. They load the driver.
-  - run: [mkdir, -p, "{build}/driver"]
-  - run: [[ln, -sf, "{toolkit}/lib64/stubs/libcuda.so", "{build}/driver/libcuda.so.1"]]
-  - run: [[ln, -sf, "{toolkit}/lib64/stubs/libnvidia-ml.so", "{build}/driver/libnvidia-ml.so.1"]]
-  - env: {LD_LIBRARY_PATH: "{env.LD_LIBRARY_PATH}:{build}/driver"}
+  - run: [[ln, -sf, "{toolkit}/lib64/stubs/libcuda.so", "{build}/libcuda.so.1"]]
+  - run: [[ln, -sf, "{toolkit}/lib64/stubs/libnvidia-ml.so", "{build}/libnvidia-ml.so.1"]]
+  - env: {LD_LIBRARY_PATH: "{env.LD_LIBRARY_PATH}:{build}"}
     run:
       - "{python}"
       - scripts/build_wheel.py
@@ -66,6 +66,8 @@ steps:
 wheel: build/tensorrt_llm*.whl
 checks:
   imports: [tensorrt_llm, tensorrt_llm.bindings]
+  # These also hold on a host with no driver, where nothing can be imported.
+  files: ["tensorrt_llm/bindings.*.so", tensorrt_llm/libs/libtensorrt_llm.so]
   device_code: true
   keep: [tests/attention/test_bert_attention.py, tests/utils]
   gpu_commands:
@@ -78,10 +80,10 @@ by_version:
       - target: 'sm_(\d{3}.*|\d\d[af].*)'
         message: TensorRT-LLM {version} cannot be built for {target}. Its CMake takes only plain two-digit architectures.
         remedy: Set gpu_targets to some of sm_80, sm_86, sm_89 and sm_90. With sm_90 it builds its sm_90a kernels too.
-  - versions: ">=0.18"
+  - versions: ">=0.16"
     refuse:
       - target: sm_70
-        message: TensorRT-LLM {version} refuses {target}.
+        message: TensorRT-LLM {version} no longer supports {target}.
         remedy: Take it out of gpu_targets.
   - versions: ">=0.19"
     refuse:

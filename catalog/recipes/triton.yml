@@ -11,18 +11,19 @@ isolated: true
 uses: []
 needs:
   - {file: /usr/include/zlib.h, apt: zlib1g-dev, dnf: zlib-devel}
-requirements: ["cmake>=3.20,<4", ninja, pybind11, wheel]
+  - headers: python
+requirements: ["cmake>=3.20,<4", ninja, wheel]
 memory_per_job_gib: 3
 disk_gib: 10
 depends:
   llvm: &llvm
     recipe: llvm
-    # Releases pin commits that only this fork has.
+    # Some releases pin a commit that only this fork has.
     git: https://github.com/triton-lang/llvm-project.git
     ref_from: [{file: cmake/llvm-hash.txt}, {file: cmake/llvm-info.json, key: llvm_hash}]
   triton_shared: {recipe: triton-shared, enabled: false}
 
-# Each is optional: where a tree has no such pin, its variable stays unset, and Triton downloads what it needs itself.
+# Each is optional, since trees differ in what they pin. A step or a variable that names a missing one is dropped.
 downloads:
   json:
     read_from: {file: cmake/json-version.txt}
@@ -49,10 +50,13 @@ downloads:
     <<: *nvcc
     read_from: {file: *pins, key: nvdisasm}
     src: https://developer.download.nvidia.com/compute/cuda/redist/cuda_nvdisasm/linux-{machine}/cuda_nvdisasm-linux-{machine}-{value}-archive.tar.xz
-  cudacrt:  # an archive of its own since CUDA 13
+  nvcc_headers:  # up to CUDA 12
     <<: *nvcc
-    read_from: {file: *pins, matching: '"cudacrt": *"(?P<pin>1[3-9]\.[\d.]+)"'}
-    src: https://developer.download.nvidia.com/compute/cuda/redist/cuda_crt/linux-{machine}/cuda_crt-linux-{machine}-{pin}-archive.tar.xz
+    read_from: {file: *pins, matching: '"cudacrt": *"(12\.[\d.]+)"'}
+  cudacrt:  # the same, from CUDA 13 on
+    <<: *nvcc
+    read_from: {file: *pins, matching: '"cudacrt": *"(1[3-9]\.[\d.]+)"'}
+    src: https://developer.download.nvidia.com/compute/cuda/redist/cuda_crt/linux-{machine}/cuda_crt-linux-{machine}-{value}-archive.tar.xz
   cudart:
     <<: *nvcc
     read_from: {file: *pins, key: cudart}
@@ -85,30 +89,19 @@ env:
   TRITON_PTXAS_BLACKWELL_PATH: "{downloads.ptxas_blackwell}/bin/ptxas"
   TRITON_CUOBJDUMP_PATH: "{downloads.cuobjdump}/bin/cuobjdump"
   TRITON_NVDISASM_PATH: "{downloads.nvdisasm}/bin/nvdisasm"
-  TRITON_CUDACRT_PATH: "{downloads.cudacrt}/include"
   TRITON_CUDART_PATH: "{downloads.cudart}/include"
   TRITON_CUPTI_LIB_BLACKWELL_PATH: "{downloads.cupti_blackwell}/lib"
-  # The profiler looks for all of CUDA's headers where CUPTI's are.
+  # The profiler looks for all of CUDA's headers where CUPTI's are, so these name the folders that the steps fill.
+  TRITON_CUDACRT_PATH: "{source}/third_party/nvidia/backend/include"
   TRITON_CUPTI_INCLUDE_PATH: "{source}/third_party/nvidia/backend/include"
   TRITON_CUPTI_LIB_PATH: "{source}/third_party/nvidia/backend/lib/cupti"
 
 steps:
-  - if_exists: "{depends.triton_shared}/triton-hash.txt"
-    run:
-      - sh
-      - -c
-      - |
-        fits=$(cat "$1") && this=$(git rev-parse --verify --quiet HEAD) || exit 0
-        [ "$this" = "$fits" ] || [ -n "$TRITON_SHARED_ANY_COMMIT" ] && exit 0
-        echo "error: this triton-shared is made for Triton's commit $fits, not $this." \
-          "Give that as Triton's ref, or set TRITON_SHARED_ANY_COMMIT in env to try anyway."
-        exit 1
-      - sh
-      - "{depends.triton_shared}/triton-hash.txt"
   - run: [[install, -Dp, "{downloads.ptxas}/bin/ptxas", third_party/nvidia/backend/bin/ptxas]]
   - run: [[install, -Dp, "{downloads.ptxas_blackwell}/bin/ptxas", third_party/nvidia/backend/bin/ptxas-blackwell]]
   - run: [[install, -Dp, "{downloads.cuobjdump}/bin/cuobjdump", third_party/nvidia/backend/bin/cuobjdump]]
   - run: [[install, -Dp, "{downloads.nvdisasm}/bin/nvdisasm", third_party/nvidia/backend/bin/nvdisasm]]
+  - run: [[cp, -RLTfp, "{downloads.nvcc_headers}/include", third_party/nvidia/backend/include]]
   - run: [[cp, -RLTfp, "{downloads.cudacrt}/include", third_party/nvidia/backend/include]]
   - run: [[cp, -RLTfp, "{downloads.cudart}/include", third_party/nvidia/backend/include]]
   - run: [[cp, -RLTfp, "{downloads.cupti}/include", third_party/nvidia/backend/include]]
@@ -178,14 +171,9 @@ by_version:
   - versions: "<3.8"  # It compiles nothing with LLVM's clang.
     depends:
       llvm: {<<: *llvm, cmake_args: ["-DLLVM_ENABLE_PROJECTS=mlir;llvm;lld"]}
-  - versions: "<3.7"
-    downloads:
-      cudacrt:
-        <<: *nvcc
-        read_from: {file: *pins, matching: '"cudacrt": *"(?P<value>12\.[\d.]+)"'}
   - versions: "<3.5"  # It does not link lld, and its LLVM is upstream's.
     depends:
-      llvm:
+      llvm: &upstream_llvm
         <<: *llvm
         git: https://github.com/llvm/llvm-project.git
         cmake_args: ["-DLLVM_ENABLE_PROJECTS=mlir;llvm"]
@@ -196,7 +184,7 @@ by_version:
         optional: true
         machines: {x86_64: "64", aarch64: aarch64}
         src: https://anaconda.org/nvidia/cuda-nvcc/{value}/download/linux-{machine}/cuda-nvcc-{value}-0.tar.bz2
-      cudacrt:
+      nvcc_headers:
         <<: *conda_nvcc
         read_from: {file: *pins, key: cudacrt}
       cuobjdump: &conda_cuobjdump
@@ -216,10 +204,12 @@ by_version:
         read_from: {file: *pins, key: cupti}
         src: https://anaconda.org/nvidia/cuda-cupti/{value}/download/linux-{machine}/cuda-cupti-{value}-0.tar.bz2
   - versions: "<3.2"  # One pin holds for all of them.
+    depends:
+      llvm: {<<: *upstream_llvm, version: "19.0"}
     downloads:
       json: {src: https://github.com/nlohmann/json/releases/download/v3.11.3/include.zip}
       ptxas: {<<: *conda_nvcc, read_from: &pin {file: cmake/nvidia-toolchain-version.txt}}
-      cudacrt: {<<: *conda_nvcc, read_from: *pin}
+      nvcc_headers: {<<: *conda_nvcc, read_from: *pin}
       cuobjdump: {<<: *conda_cuobjdump, read_from: *pin}
       nvdisasm: {<<: *conda_nvdisasm, read_from: *pin}
       cudart: {<<: *conda_cudart, read_from: *pin}
@@ -238,8 +228,8 @@ by_version:
         message: Triton {version} ignores TRITON_OFFLINE_BUILD and TRITON_PARALLEL_LINK_JOBS.
         remedy: Take them out of env. A bundle or mirrors supply its downloads, and jobs limits its links.
       - gcc: ">=15"
-        message: The LLVM 19 of Triton {version} does not compile with gcc {gcc}, whose headers no longer bring <cstdint>.
-        remedy: Set CC and CXX to gcc 14 or older, in the env of both Triton and its llvm.
+        message: Triton {version} includes the headers of LLVM 19, which do not compile with gcc {gcc}.
+        remedy: Set CC and CXX in its env to gcc 14 or older.
       - python: ">=3.13"
         warn: true
         message: Triton {version} and the pybind11 that it pins were made for Python 3.12 and older, not {python}.

@@ -9,6 +9,8 @@ from support.package_index import publish
 from support.stacks import in_stack, problem_ids, runfile_options
 
 IMPORT = "cd / && python -c 'import tensorrt_llm'"
+# The toolkit's stub stands in for the driver's library.
+ADD_DRIVER = "cp /usr/local/cuda/lib64/stubs/libcuda.so /usr/lib/libcuda.so.1"
 LOADED_TENSORRT = "cd / && python -c 'import tensorrt_llm; print(tensorrt_llm.library.tensorrt_version())'"
 
 
@@ -70,12 +72,15 @@ def test_0_16_from_source_on_a_rented_container(make_host, controller, github):
     host.run("cp -a /mnt/cuda /usr/local/cuda-12.4 && ln -s /usr/local/cuda-12.4 /usr/local/cuda")
     host.run("echo /opt/tensorrt/lib >/etc/ld.so.conf.d/tensorrt.conf && ldconfig -X")
     profiles = host.run("cat /etc/profile /etc/bash.bashrc ~/.bashrc ~/.profile").stdout
-    stack = from_source(github)
+    # The script's own pip gets no index, so all that it asks for must be there.
+    stack = from_source(github, wheels=[{"name": "tensorrt_llm", "env": {"PIP_NO_INDEX": "1"}}])
 
     run = converge(controller, host, **stack)
 
     assert {checks(run, name)["compile"] for name in ("cuda", "cublas", "cudnn", "nccl")} == {"passed"}
-    assert [checks(run, "wheel:tensorrt-llm")[name] for name in ("import", "run")] == ["passed", "skipped"]
+    assert [checks(run, "wheel:tensorrt-llm")[name] for name in ("import", "run")] == ["skipped", "skipped"]
+    assert not host.exists("/root/.local")
+    host.run(ADD_DRIVER)
     assert in_stack(host, LOADED_TENSORRT).splitlines() == ["[TensorRT-LLM] TensorRT-LLM version: 0.16.0", "101601"]
     assert "V12.6.85" in host.run("bash -lc 'nvcc -V && polygraphy --version && ccache --version && gdb -v'").stdout
     assert host.run("cat /etc/profile /etc/bash.bashrc ~/.bashrc ~/.profile").stdout == profiles
@@ -96,6 +101,7 @@ def test_the_recipe_from_a_checkout_on_the_controller(make_host, controller, git
     hosts = {"host": host.variables()}
     stack = prefixed(
         tensorrt=nvidia_libraries.options_for(tensorrt_archive(), TENSORRT),
+        mirrors=github.mirrors,
         mpi={},
         pip=["parameterized", "pytest"],
         wheels=[{"name": "tensorrt_llm", "path": checkout, "gpu_targets": ["sm_89"]}],
@@ -111,6 +117,7 @@ def test_the_recipe_from_a_checkout_on_the_controller(make_host, controller, git
     library = "/usr/local/gpufleet/venv/lib/python3.11/site-packages/tensorrt_llm/libs/libtensorrt_llm.so"
     assert host.run(f"/usr/local/cuda/bin/cuobjdump --list-elf {library}").stdout.endswith(".sm_89.cubin\n")
 
-    host.run("touch /dev/nvidia0 && rm -r ~/.cache")  # as on a GPU host that only received the wheel
+    host.run(f"{ADD_DRIVER} && touch /dev/nvidia0 && rm -r ~/.cache")  # as on a GPU host that only got the wheel
     verified = controller.run_module(host.variables(), "stack_verify", {"components": ["wheel:tensorrt-llm"]})
+    assert [check["status"] for check in verified["checks"] if check["name"] == "import"] == ["passed", "passed"]
     assert verified["checks"][-1]["detail"].startswith("2 passed")

@@ -32,6 +32,42 @@ def facts(*receipts: dict, **changes) -> dict:
     return host | changes
 
 
+class _Answers(dict):
+    """The same answer to whatever the probe was asked."""
+
+    def __init__(self, answer):
+        self.answer = answer
+
+    def __missing__(self, question):
+        return self.answer(question)
+
+    def get(self, question, default=None):
+        return self[question]
+
+
+def any_python_host(headers: bool = True, **changes) -> dict:
+    """It has each Python and each path that is asked for, and no other program."""
+
+    def python(name):
+        described = {
+            "version": f"{name}.9" if str(name).startswith("3.") else "3.10.9",
+            "executable": f"/usr/bin/python{name}",
+            "conda_mpi": [],
+            "abi": "cp3",
+            "site_packages": "/lib",
+            "headers": headers,
+            **dict.fromkeys(("torch", "torch_build")),
+            **dict.fromkeys(("read_only", "externally_managed"), False),
+            **dict.fromkeys(("pip", "ensurepip", "writable"), True),
+        }
+        return described if name else None
+
+    commands = _Answers(lambda question: {"status": 127, "output": ""})
+    paths = _Answers(lambda path: ROOMY | {"path": path or "/work", "real_path": path or "/work"})
+    answers = {"interpreters": _Answers(python), "commands": commands, "programs": _Answers(lambda name: None)}
+    return facts(paths=paths, **answers, **changes)
+
+
 def receipt(component: str, version: str, **changes) -> dict:
     plain = {"inputs": {}, "variables": {}, "details": {}, "drift": [], "drift_count": 0, "stale": []}
     return {"component": component, "version": version, "active": True, "linked": True, **plain, **changes}
@@ -52,41 +88,3 @@ def plan(variables: dict, host: dict | None = None) -> Plan:
 def changes(made: Plan) -> list[tuple]:
     assert made.problems == []
     return [(step.change.action, step.change.before, step.change.after) for step in made.steps if step.change]
-
-
-class _Answers(dict):
-    """The same answer to whatever the probe was asked."""
-
-    def __init__(self, answer):
-        self.answer = answer
-
-    def __missing__(self, question):
-        return self.answer(question)
-
-    def get(self, question, default=None):
-        return self[question]
-
-
-def _python(name):
-    if not name:
-        return None
-    version = f"{name}.9" if name.startswith("3.") else "3.10.9"
-    described = {
-        "version": version,
-        "executable": f"/usr/bin/python{name}",
-        "conda_mpi": [],
-        "read_only": False,
-        "torch": None,
-        "torch_build": None,
-        "abi": "cp3",
-        "site_packages": "/lib",
-    }
-    return described | {"pip": True, "ensurepip": True, "writable": True, "headers": True, "externally_managed": False}
-
-
-def with_any_python(**changes) -> dict:
-    """Facts that answer whatever a preset asks."""
-    commands = _Answers(lambda question: {"status": 127, "output": ""})
-    paths = _Answers(lambda path: ROOMY | {"path": path or "/work", "real_path": path or "/work"})
-    answers = {"interpreters": _Answers(_python), "commands": commands, "programs": _Answers(lambda name: None)}
-    return facts(paths=paths, **answers, **changes)

@@ -15,6 +15,11 @@ SOURCE = Path(__file__).parents[1] / "fixtures" / "tensorrt_llm"
 # Under their own names, git and pytest would act on these two here.
 RENAMED = {"gitattributes": ".gitattributes", "bert_attention.py": "test_bert_attention.py"}
 LARGE_FILE = "cpp/libbatch_manager.a"
+CUTLASS = {
+    "include/cutlass/cutlass.h": "#define CUTLASS_SCALE 0.125f\n",
+    "python/cutlass_library/__init__.py": "",
+    "python/setup_library.py": "from setuptools import setup\nsetup(name='cutlass', packages=['cutlass_library'])",
+}
 MPI_CALLER = """
 extern char ompi_mpi_comm_world, ompi_mpi_info_null;
 int MPI_Comm_split_type(void *, int, int, void *, void **), MPI_Comm_size(void *, int *);
@@ -30,7 +35,7 @@ int local_size(void) {
 
 
 class GitHub(GitServer):
-    """A mirror that has NVIDIA/TensorRT-LLM at v0.16.0, its submodule, and its one file in Git LFS."""
+    """A mirror that has NVIDIA/TensorRT-LLM at v0.16.0, its submodule, its one file in Git LFS, and googletest."""
 
     def __init__(self, folder: Path):
         super().__init__(folder)
@@ -43,8 +48,8 @@ class GitHub(GitServer):
             if path.is_file() and "__pycache__" not in path.parts
         }
         files[LARGE_FILE] = f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {size}\n"
-        header = {"include/cutlass/cutlass.h": "#define CUTLASS_SCALE 0.125f\n"}
-        cutlass = ("https://github.com/NVIDIA/cutlass.git", make_repository(folder / "NVIDIA/cutlass.git", header))
+        make_repository(folder / "google/googletest.git", {"README": ""}, ["v1.15.2"])
+        cutlass = ("https://github.com/NVIDIA/cutlass.git", make_repository(folder / "NVIDIA/cutlass.git", CUTLASS))
         make_repository(folder / "NVIDIA/TensorRT-LLM.git", files, ["v0.16.0"], {"3rdparty/cutlass": cutlass})
 
     def clone(self, folder: Path) -> Path:
@@ -71,7 +76,7 @@ def released_wheel(folder: Path, version: str = "0.11.0") -> Path:
     name_only = "gcc -shared -Wl,-soname,libmpi.so.40 -o libmpi.so -x c /dev/null"
     library = _compiled(MPI_CALLER, f"{name_only} && gcc -shared -fPIC in.c -Wl,--no-as-needed libmpi.so -o out")
     files = {
-        "tensorrt_llm/__init__.py": (SOURCE / "tensorrt_llm/__init__.py").read_bytes(),
+        "tensorrt_llm/__init__.py": (SOURCE / "tensorrt_llm/_common.py").read_bytes(),
         "tensorrt_llm/libs/libtensorrt_llm.so": library,
     }
     return write_wheel(folder, "tensorrt_llm", version, "cp310-cp310-linux_x86_64", files, "Requires-Dist: mpi4py\n")

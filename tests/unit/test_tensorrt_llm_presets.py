@@ -5,13 +5,14 @@ import pytest
 import yaml
 
 from ansible_collections.gpufleet.stack.plugins.module_utils._base.errors import StackError
+from ansible_collections.gpufleet.stack.plugins.module_utils._build.downloads import finding
 from ansible_collections.gpufleet.stack.plugins.module_utils._build.large_files import require_fetched
 from ansible_collections.gpufleet.stack.plugins.module_utils._facts.distributions import name_of
 from ansible_collections.gpufleet.stack.plugins.module_utils._runtime.session import Session
 from support.commands import execute
 from support.nvidia_libraries import write_wheel
+from support.planning import any_python_host as host
 from support.planning import plan
-from support.planning import with_any_python as host
 from support.roots import write_files
 
 ROOT = Path(__file__).parents[2]
@@ -63,6 +64,49 @@ def test_0_16_has_the_stack_of_its_base_image():
 def test_a_preset_that_cannot_work_is_refused(preset, variables, on, problem):
     made = plan({"preset": f"tensorrt-llm-{preset}", "accept_eula": True, **variables}, host(**on))
     assert {each.id.removeprefix("torch-") for each in made.problems} == {problem}
+
+
+def from_source(version="0.16.0", cuda="12.8.1", on=None, **wheel):
+    wheels = [{"name": "tensorrt_llm", "version": version, **wheel}]
+    stack = {"cuda": {"version": cuda}, "tensorrt": {"version": "10.7.0.23"}, "mpi": {}, "wheels": wheels}
+    return plan({"accept_eula": True, **stack}, on or host())
+
+
+@pytest.mark.parametrize(
+    ("wheel", "words"),
+    [
+        ({"gpu_targets": ["sm_80", "sm_90a", "sm_100", "sm_120"]}, "cannot be built for sm_90a, sm_100, sm_120."),
+        ({"gpu_targets": ["sm_70"]}, "no longer supports sm_70"),
+        ({"on": host(gpus=gpu("sm_120"), driver={"version": "590.44.01"})}, "cannot be built for sm_120."),
+        ({"cmake_args": ["-DCMAKE_CUDA_ARCHITECTURES=80;90"]}, "splits them at semicolons"),
+        ({"cmake_args": ["-GNinja"]}, "only -D arguments"),
+        ({"cmake_args": ["-DENABLE_UCX=ON"]}, "might ignore yours"),
+    ],
+)
+def test_what_the_sources_own_build_would_reject_is_a_problem_of_the_plan(wheel, words):
+    [problem] = (each for each in from_source(**wheel).problems if each.id == "refused-by-recipe")
+    assert words in problem.message
+
+
+def test_what_it_takes_is_not():
+    made = from_source(gpu_targets=["sm_80", "sm_90+PTX"], cmake_args=["-DFAST_BUILD=ON", "--nvtx"])
+    assert (made.problems, made.warnings) == ([], [])
+
+
+def test_a_later_release_is_warned_of_with_its_conan_server():
+    made = from_source("0.19.0", gpu_targets=["sm_120"])
+    assert made.problems == []
+    assert all(words in " ".join(made.warnings) for words in ("may not fit 0.19.0", "Conan"))
+
+
+def test_the_googletest_that_it_clones_is_declared():
+    [download] = finding.find(from_source().steps[-1].build, ROOT / "tests/fixtures/tensorrt_llm", "x86_64")
+    assert (download.upstream, download.source.ref) == ("https://github.com/google/googletest.git", "v1.15.2")
+
+
+def test_the_build_needs_pythons_headers():
+    [problem] = (each for each in from_source(on=host(headers=False)).problems if "tensorrt-llm" in each.message)
+    assert "Python's headers" in problem.message
 
 
 def test_only_pointers_that_a_build_may_need_are_refused(tmp_path):

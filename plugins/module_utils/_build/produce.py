@@ -11,6 +11,7 @@ from typing import Callable, Mapping, Sequence, cast
 from .._base import cancelling
 from .._base.errors import StackError
 from .._base.files import locked, read_document, read_text, remove, sha256_data, sha256_file, write_text
+from .._base.process import query
 from .._base.redact import redact
 from .._base.versions import series
 from .._install.transaction import now
@@ -19,10 +20,11 @@ from .._runtime.session import ControllerNeeded, Session
 from .._state import manifest, snapshot
 from .._state.changes import decide
 from . import archive as _archive
-from . import finishing, large_files, sources, steps
+from . import finishing, git, large_files, sources, steps
 from .downloads import placing
 from .messages import BuildPayload, PhaseReport, ProductRequest
 from .products import BuildCache, Product, Provenance
+from .source_pins import read_value
 from .spec import Spec
 from .toolchain import Toolchain
 from .tree import Tree
@@ -114,7 +116,8 @@ def prepare(toolchain: Toolchain, tree: Tree, adapt: Adapter | None = None) -> W
     if adapt:
         adapt(toolchain, tree)
     downloads = placing.place_all(session, spec, tree)  # First, since a dependency may compile for hours.
-    depends = {name: _dependency(session, name, each, tree) for name, each in spec.depends.items()}
+    sources_first = sorted(spec.depends.items(), key=lambda item: item[1].kind != "source")
+    depends = {name: _dependency(session, name, each, tree) for name, each in sources_first}
     return Workspace(toolchain, tree, depends, downloads)
 
 
@@ -125,17 +128,31 @@ def _collect_request(product: Product) -> ProductRequest:
 def _dependency(session: Session, name: str, spec: Spec, tree: Tree) -> Path:
     spec = sources.with_ref_from(spec, tree.source)
     if spec.kind == "source":
-        if tree.editable:
-            return sources.checkout(session, spec, name)
-        folder = tree.root / "depends" / name
+        folder = sources.checkout(session, spec, name) if tree.editable else tree.root / "depends" / name
         if not folder.is_dir():
             folder.parent.mkdir(exist_ok=True)
             sources.place(session, spec, folder)
+        _check_fit(session, name, spec, folder, tree)
         return folder
     toolchain = Toolchain(session, spec)
     if spec.kind == "wheel":
         return produce(toolchain).file
     return _unpacked(toolchain)
+
+
+def _check_fit(session: Session, name: str, spec: Spec, folder: Path, tree: Tree) -> None:
+    fitting = spec.made_for and read_value(folder, {"file": spec.made_for})
+    if not (fitting and (tree.source / ".git").exists()):
+        return
+    head = query(["git", "-C", str(tree.source), "rev-parse", "HEAD"], git.without_repository(session.env))
+    if head.status or head.output.startswith(fitting):
+        return
+    message = f"{name} is made for the commit {fitting}, says its {spec.made_for}, and not for {head.output.strip()}."
+    if not tree.editable:
+        remedy = f'Give that commit as ref. To try anyway, set depends: {{{name}: {{made_for: ""}}}}.'
+        raise StackError("refused-by-recipe", message, remedy)
+    if message not in session.warnings:  # A checkout of the user's may have commits on top of that one.
+        session.warn(message)
 
 
 def _unpacked(toolchain: Toolchain) -> Path:

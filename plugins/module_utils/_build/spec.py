@@ -16,7 +16,7 @@ _PLATFORM_NAMES = {"platform", "cuda", "rocm"}
 _NOT_SHAPING = (
     *("name", "source", "version_is_asked", "patches", "against", "uses", "linkable", "needs", "depends", "checks"),
     *("toolkit_home", "gpu_targets", "jobs", "memory_per_job_gib", "disk_gib"),
-    *("known_version", "refuse", "locked_downloads", "default_as_of"),
+    *("known_version", "refuse", "locked_downloads", "default_as_of", "made_for"),
 )
 # Later fields count only where they are set, so that the keys of format 1 stay.
 _FORMAT_1 = (
@@ -138,6 +138,8 @@ class Spec:
     cmake_args: list[str] = field(default_factory=list)
     steps: list[BuildStep] = field(default_factory=list)
     depends: dict[str, Spec] = field(default_factory=dict)
+    made_for: str = ""
+    """The file in which a `source` names the one commit of its dependent that it fits."""
     downloads: dict[str, Declared] = field(default_factory=dict)
     locked_downloads: dict[str, str] = field(default_factory=dict)
     wheel: str = ""

@@ -34,7 +34,7 @@ def _records(**options: Option) -> Option:
 
 # What a recipe, the recipe that depends on it, and the user may each say of one build.
 _SHARED: Options = {
-    **dict.fromkeys(("git", "ref", "sdist", "src", "checksum", "as_of"), _TEXT),
+    **dict.fromkeys(("git", "ref", "sdist", "src", "checksum", "as_of", "made_for"), _TEXT),
     **dict.fromkeys(("patches", "requirements", "requirement_files", "cmake_args"), _TEXTS),
     "version": VERSION,
     "env": _MAPPING,
@@ -74,7 +74,8 @@ RECIPE: Options = {
     "tools": _MAPPING,
     "packages": _WORDS,
     "needs": _records(
-        program=_TEXT, file=_TEXT, component=_TEXT, cuda_library=_TEXT, python=_TEXT, apt=_TEXT, dnf=_TEXT
+        **dict.fromkeys(("program", "file", "component", "cuda_library", "python", "apt", "dnf"), _TEXT),
+        headers={"type": "str", "choices": ["python"]},
     ),
     "refuse": _records(
         **dict.fromkeys(CONDITIONS, _TEXT), message={**_TEXT, "required": True}, remedy=_TEXT, warn=_FLAG

@@ -23,7 +23,7 @@ from support.cache import cache_root
 from support.command_line import document
 from support.local import in_prefix
 from support.nvidia_libraries import write_wheel
-from support.planning import plan, with_any_python
+from support.planning import plan, any_python_host
 from support.playbooks import REPOSITORY
 from support.registry_wheels import registry_wheel
 from support.resolving import resolving, survey, versions
@@ -112,7 +112,7 @@ class RealIndex:
 
 def planned(preset: str) -> tuple[list, str]:
     """The steps, and the version of Python."""
-    made = plan({"preset": preset, "accept_eula": True, "platform": None}, with_any_python())
+    made = plan({"preset": preset, "accept_eula": True, "platform": None}, any_python_host())
     assert made.unresolved == []
     return made.steps, PRESETS[preset]["variables"].get("gpufleet_python", {}).get("version", "3.10")
 

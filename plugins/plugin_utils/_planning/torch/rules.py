@@ -93,7 +93,8 @@ def of_python(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     brought = any(
         re.fullmatch(r"package:python[\d.]*-dev(el)?", name) for each in context.steps for name in each.provides
     )
-    if _is_released_extension(spec) and python and not (python["headers"] or brought):
+    needs_them = _is_released_extension(spec) or any("headers" in need for need in spec.needs)
+    if needs_them and python and not (python["headers"] or brought):
         name = f"python{series(python['version'])}"
         yield from context.need_package(f"Python's headers, which {spec.name} needs", f"{name}-dev", f"{name}-devel")
 
