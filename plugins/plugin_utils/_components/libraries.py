@@ -1,17 +1,21 @@
-"""`gpufleet_libraries`, and the module `nvidia_library`."""
+"""`gpufleet_libraries`, and the modules `nvidia_library` and `nccl_build`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.options import Args
-from ...module_utils._components.nvidia import libraries
+from ...module_utils._base.versions import fields
+from ...module_utils._components.nvidia import libraries, nccl_building
 from ...module_utils._facts import package_query
 from ...module_utils._tools.packages.host import UNSUPPORTED
+from .._builds.resolver import BuildResolver
 from .._config.inputs import Problems, did_you_mean
 from .._packages.needs import PipNeed
-from .._planning import system_packages
+from .._planning import platforms, system_packages
 from .._planning.context import Context
 from .._planning.nvidia_releases import Release, need_pip
 from .._planning.questions import Questions
@@ -65,6 +69,37 @@ class NvidiaLibrary(Resolver):
             yield from system_packages.can_install(context, missing)
 
 
+class NcclBuild(BuildResolver):
+    module = "nccl_build"
+    options = nccl_building.OPTIONS
+
+    def recipe_of(self, args: Args) -> tuple[str, str]:
+        return "nccl", "nccl"
+
+    def add_questions(self, args: Args, questions: Questions) -> None:
+        super().add_questions(args, questions)
+        platforms.add_questions(questions, args["cuda_home"])
+
+    def resolve(self, args: Args, context: Context) -> Step:
+        version = args["version"]
+        if len(fields(version or "")) < 3:
+            named = re.search(r"\d+\.\d+\.\d+", posixpath.basename(args["src"] or args["ref"] or ""))
+            known = named[0] if named else self.describe({**args, "version": None}, context, "nccl", "nccl").spec.version
+            version = context.pick_version("nccl", {**args, "version": version or known}, [known], "NCCL")
+        if args["state"] == "absent":
+            return Step(wanted_from(args, "nccl", version))
+        build = self.describe({**args, "version": version}, context, "nccl", "nccl")
+        inputs = {**build.inputs, "method": "build", "cuda_version": context.version_of("cuda")}
+        return self.step(wanted_from(args, "nccl", version, inputs=inputs), build)
+
+    def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
+        yield from super().preflight(step, context)
+        if step.installs:
+            yield from platforms.host_compiler(context)
+            if not (step.args["gpu_targets"] or context.facts["gpus"]):
+                context.warn("This host has no GPU, so NCCL is built for all of its targets. gpu_targets saves time.")
+
+
 def _method(args: Args) -> str:
     return args["method"] or ("redist" if args["src"] or args["checksum"] else "pip")
 
@@ -85,12 +120,26 @@ def _requests(value: Args) -> Iterable[Request]:
     # In the order of NAMES, since cuDNN loads cuBLAS.
     for name in filter(declared.__contains__, libraries.NAMES):
         options = declared[name] if isinstance(declared[name], dict) else {"version": declared[name]}
-        yield Request(NvidiaLibrary(), {**options, "name": name}, f"gpufleet_libraries.{name}")
+        where = f"gpufleet_libraries.{name}"
+        if not _is_built(options):
+            yield Request(NvidiaLibrary(), {**options, "name": name}, where)
+        elif name == "nccl":
+            yield Request(NcclBuild(), {**options, "method": None}, where)
+        else:
+            raise StackError("bad-value", f"{where}: its source is closed, so it cannot be built.", "Drop method.")
+
+
+def _is_built(options: object) -> bool:
+    return isinstance(options, Mapping) and str(options.get("method")).strip().lower() == "build"
 
 
 _ROLE = r"""
 short_description: Install the declared NVIDIA libraries
-variable: Maps V(cublas), V(cudnn) and V(nccl) to a version, or to the options of M(gpufleet.stack.nvidia_library).
+variable:
+  - Maps V(cublas), V(cudnn) and V(nccl) to a version, or to the options of M(gpufleet.stack.nvidia_library).
+  - With C(method) V(build), V(nccl) takes those of M(gpufleet.stack.nccl_build).
+options:
+  method: {more_choices: [build]}
 by_name: true
 fact: each library under its name
 example: |
@@ -100,9 +149,12 @@ example: |
 COMPONENT = Component(
     "libraries",
     50,
-    [NvidiaLibrary],
+    [NvidiaLibrary, NcclBuild],
     requests=_requests,
     linkable=libraries.NAMES,
+    compiles_for_gpus=True,
+    compiled_entries=lambda value: filter(_is_built, value.values()) if isinstance(value, Mapping) else (),
+    builds=True,
     parts=lambda catalog: libraries.NAMES,
     role=_ROLE,
 )

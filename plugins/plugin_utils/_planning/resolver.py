@@ -146,6 +146,8 @@ class Component:
     """What it installs that wheels may link against. When one of those changes, they are built again."""
     compiles_for_gpus: bool = False
     """Whether its entries take `gpu_targets`, for which a host's own GPUs are the default."""
+    compiled_entries: Callable[[Any], Iterable[Any]] = lambda value: value if isinstance(value, list) else [value]
+    """Those entries of the variable."""
     parts: Callable[[Catalog], Iterable[str]] = lambda catalog: ()
     """What it installs under other names than its own, so that a rollback of the role covers those."""
     check: Callable[[Context], Iterable[StackError]] = lambda context: ()

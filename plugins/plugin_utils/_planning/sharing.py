@@ -24,8 +24,8 @@ Profile = dict[str, object]
 
 
 def profile(planner: Planner, facts: Facts) -> Profile:
-    values = (value for name, value in planner.declared().items() if planner.components[name].compiles_for_gpus)
-    builds = [entry for value in values for entry in (value if isinstance(value, list) else [value])]
+    declared = [(planner.components[name], value) for name, value in planner.declared().items()]
+    builds = [entry for each, value in declared if each.compiles_for_gpus for entry in each.compiled_entries(value)]
     by_gpus = any(not (isinstance(each, Mapping) and each.get("gpu_targets")) for each in builds)
     gpus = sorted({gpu["arch"] for gpu in facts["gpus"] if gpu["arch"]})
     return {

@@ -119,6 +119,8 @@ class Platform:
             env[name] = os.pathsep.join([*folders, *rest])
         if self.language is not HIP:
             env["CUDACXX"] = self.compiler
+        elif not self.uses_hcc:  # Else hipcc may compile for NVIDIA wherever it finds an nvcc.
+            env["HIP_PLATFORM"] = _hip_platform(self)
         return {**env, **self.target_variables(targets)}
 
     def library_folders(self) -> list[str]:
