@@ -29,24 +29,38 @@ pynvml: *nvml
 bitsandbytes:
   git: https://github.com/bitsandbytes-foundation/bitsandbytes.git
   ref: "{version}"
-  env: {CMAKE_ARGS: -DCOMPUTE_BACKEND=cuda}
+  recipe: bitsandbytes
+  note: "For a DCU or AMD GPU, add cmake_args: [-DCOMPUTE_BACKEND=hip]."
+ctranslate2:
+  git: https://github.com/OpenNMT/CTranslate2.git
   note: >-
-    For a DCU or AMD GPU, change COMPUTE_BACKEND to hip. An older release, whose setup.py does not run CMake, needs a
-    recipe with a cmake step.
-ctranslate2: {git: "https://github.com/OpenNMT/CTranslate2.git", note: Its C++ library is built first with CMake. Write a recipe.}
-"cupy-cuda*": {git: "https://github.com/cupy/cupy.git", note: Its source builds a package named cupy.}
+    It needs a recipe of yours: CMake with -DWITH_CUDA=ON builds its C++ library, and the project in python/ finds that
+    through CTRANSLATE2_ROOT.
+"cupy-cuda*":
+  git: https://github.com/cupy/cupy.git
+  note: Its source builds a package named cupy, and takes its targets from CUPY_NVCC_GENERATE_CODE in env.
 lmdeploy:
   git: https://github.com/InternLM/lmdeploy.git
   build: [pybind11, setuptools, torch]
   recipe: lmdeploy
-  note: Its recipe follows the 0.3 series, and needs rapidjson-dev and an MPI. A later release may need cmake_args.
+  note: >-
+    Its recipe follows the 0.3 series, and needs rapidjson-dev and an MPI. A later release clones other repositories
+    while it is configured, and may need cmake_args.
 onnxruntime-gpu: {git: "https://github.com/microsoft/onnxruntime.git", recipe: onnxruntime}
 # Unless they are told their version, these three call a release's tag a preview, which fails a pin on that release.
 paddlepaddle-gpu: {git: "https://github.com/PaddlePaddle/Paddle.git", recipe: paddle, env: {PADDLE_VERSION: "{version}"}}
-torchaudio: {git: "https://github.com/pytorch/audio.git", build: [torch], env: {USE_CUDA: "1", BUILD_VERSION: "{version}"}}
+torchaudio:
+  git: https://github.com/pytorch/audio.git
+  build: [torch, "cmake<4", ninja]
+  # It takes CUDA or ROCm from torch.
+  env: {BUILD_VERSION: "{version}", BUILD_SOX: "0", USE_FFMPEG: "0"}
+  note: SoX and FFmpeg are left out, since its build would download them. Drop BUILD_SOX and USE_FFMPEG to have them.
 torchvision:
   git: https://github.com/pytorch/vision.git
   build: [torch, "setuptools<80"]
   env: {FORCE_CUDA: "1", BUILD_VERSION: "{version}"}
-vllm: {git: "https://github.com/vllm-project/vllm.git", build: [torch]}
-xformers: {git: "https://github.com/facebookresearch/xformers.git", build: [torch], env: {FORCE_CUDA: "1"}}
+vllm:
+  git: https://github.com/vllm-project/vllm.git
+  build: [torch]
+  note: It clones CUTLASS and other repositories while it is configured. With GitHub blocked, set gpufleet_mirrors.
+xformers: {git: "https://github.com/facebookresearch/xformers.git", build: [torch], recipe: xformers}

@@ -1,6 +1,8 @@
 ---
 description: AMD's RCCL, for the module rocm_rccl, which adds what depends on the source's generation and on ROCm's layout
 kind: native
+# A tag has ROCm's number, and an archive may have RCCL's own, which starts with 2.
+versions: ">=2.5,<7.11"
 git: https://github.com/ROCm/rccl.git
 # They hold MSCCL++ alone, which is turned off below.
 submodules: false
@@ -11,6 +13,13 @@ needs:
 # The link of 5.4.3 for one target.
 memory_per_job_gib: 3.2
 disk_gib: 2
+downloads:
+  # From 7.0.
+  fmt:
+    read_from: {file: cmake/Dependencies.cmake, matching: 'fmtlib/fmt\S*\s+GIT_TAG\s+([\w.]+)'}
+    optional: true
+    git: https://github.com/fmtlib/fmt
+    ref: "{value}"
 steps:
   # Not install.sh, which in most releases ignores its prefix or has /opt/rocm written in.
   - cmake:
@@ -26,5 +35,6 @@ steps:
         - -DINSTALL_DEPENDENCIES=OFF
         - -DENABLE_MSCCLPP=OFF
         - -DFETCHCONTENT_FULLY_DISCONNECTED=ON
+        - -DFETCHCONTENT_SOURCE_DIR_FMT={downloads.fmt}
 checks:
   files: ["**/librccl.so*"]

@@ -7,7 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nccl_build
 short_description: Build NCCL from source, once for the fleet
-version_added: @ADDED@
+version_added: 0.2.0
 author: The gpufleet maintainers (!UNKNOWN)
 description:
   - Compiles NCCL for O(gpu_targets) with the catalog's recipe, and installs it as C(<prefix>/nccl). It needs no GPU.

@@ -8,7 +8,7 @@ from typing import Any, Iterable, Mapping, cast
 NAMES = (
     *("source", "project", "build", "install", "output", "python", "python_version", "jobs", "version", "final_path"),
     *("toolkit", "cuda_major", "collectives_library", "gpu_targets", "cmake_archs", "torch_archs"),
-    *("arch_numbers", "arch_commas", "arch_spaces", "cmake_args", "ccache", "kept"),
+    *("arch_numbers", "arch_commas", "arch_spaces", "arch_flags", "cmake_args", "ccache", "kept"),
 )
 GROUPS = ("depends", "downloads", "stack", "env")
 _PLACEHOLDER = re.compile(rf"(?<!\$)\{{({'|'.join(NAMES)}|(?:{'|'.join(GROUPS)})\.[\w-]+)\}}")

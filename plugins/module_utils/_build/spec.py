@@ -63,6 +63,7 @@ class Origin(TypedDict):
 
 class Refusal(TypedDict, total=False):
     matching: str
+    source: str
     target: str
     gcc: str
     cuda: str

@@ -87,6 +87,7 @@ class Workspace:
             "arch_numbers": ";".join(numbers),
             "arch_commas": ",".join(numbers),
             "arch_spaces": " ".join(numbers),
+            "arch_flags": " ".join(toolchain.language.flags(toolchain.targets)),
             "ccache": self.session.params["ccache"] and self.session.which("ccache", self._base),
         }
         return {**values, "cmake_args": placeholders.words(self.spec.cmake_args, values)}

@@ -103,7 +103,7 @@ def _wrong_platform(spec: Spec, args: Args, context: Context) -> Iterator[StackE
 def _unsupported_targets(spec: Spec, args: Args, context: Context) -> Iterator[StackError]:
     platform = platforms.of_build(spec, args, context) if spec.checks.get("device_code") is not False else None
     release = cuda_rules.release_for(platform.version, context) if platform and platform.kind == "cuda" else None
-    if not (platform and release and spec.kind == "wheel"):
+    if not (platform and release):
         return
     has_hip = any(each.language is HIP for each in platforms.found(context))
     for target in (each for each in spec.gpu_targets if not (has_hip and each.startswith(HIP.target_prefix))):

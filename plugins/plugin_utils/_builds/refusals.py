@@ -15,7 +15,7 @@ from .._planning.steps import Step
 from .recipe_versions import holds
 
 RANGES = ("gcc", "cuda", "python")
-CONDITIONS = ("matching", "target", *RANGES)
+CONDITIONS = ("matching", "source", "target", *RANGES)
 
 
 def of_declaration(spec: Spec) -> Iterator[StackError]:
@@ -63,6 +63,7 @@ def _if_it_holds(rule: Refusal, spec: Spec, versions: Mapping[str, str], targets
     refused = [target for target in targets if re.fullmatch(rule.get("target", ""), target)]
     if (
         ("matching" not in rule or any(re.search(rule["matching"], word) for word in words))
+        and rule.get("source", spec.source.kind) == spec.source.kind
         and ("target" not in rule or refused)
         and all(holds(str(value), versions[name]) for name, value in rule.items() if name in RANGES)
     ):

@@ -94,10 +94,16 @@ class NcclBuild(BuildResolver):
 
     def preflight(self, step: Step, context: Context) -> Iterator[StackError]:
         yield from super().preflight(step, context)
-        if step.installs:
-            yield from platforms.host_compiler(context)
-            if not (step.args["gpu_targets"] or context.facts["gpus"]):
-                context.warn("This host has no GPU, so NCCL is built for all of its targets. gpu_targets saves time.")
+        if not (step.installs and step.build):
+            return
+        yield from platforms.host_compiler(context)
+        platform = platforms.of_build(step.build, step.args, context)
+        if platform and platform.kind != "cuda":
+            message = f"NCCL needs NVIDIA's CUDA, and this host builds with {platform}."
+            remedy = "Name a toolkit in cuda_home. ROCm and DTK have gpufleet_rccl, and the PPU SDK ships its own."
+            yield StackError("platform-not-found", message, remedy)
+        elif not (step.args["gpu_targets"] or context.facts["gpus"]):
+            context.warn("This host has no GPU, so NCCL is built for all of its targets. gpu_targets saves time.")
 
 
 def _method(args: Args) -> str:

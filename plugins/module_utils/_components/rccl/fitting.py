@@ -50,6 +50,7 @@ def fit(toolchain: Toolchain, tree: Tree) -> None:
 
     script = cmake_script(tree.source)
     _check_nothing_downloads(script, platform, env, spec.cmake_args)
+    _check_translator(session, script, platform, env)
     hip = hip_package.usable_folder(platform, tree.root / "hip-package")
     if tree.root in hip.parents:
         session.log.note(f"HIP's CMake files name its runtime where it is not, so a corrected copy is used: {hip}")
@@ -75,7 +76,8 @@ def source_version(source: Path) -> str:
 
 def cmake_script(source: Path) -> str:
     """What decides how the source is configured, without its comments."""
-    texts = (read_text(source / name) or "" for name in ("CMakeLists.txt", "cmake/Dependencies.cmake"))
+    names = ("CMakeLists.txt", "cmake/Dependencies.cmake", "src/CMakeLists.txt")
+    texts = (read_text(source / name) or "" for name in names)
     return re.sub(r"#.*", "", "\n".join(texts))
 
 
@@ -118,6 +120,14 @@ def _check_nothing_downloads(script: str, platform: Platform, env: Mapping[str, 
         raise StackError(
             "rocm-cmake-path", message, "Install rocm-cmake, or give its folder in cmake_args: -DROCM_DIR=."
         )
+
+
+def _check_translator(session: Session, script: str, platform: Platform, env: Mapping[str, str]) -> None:
+    """From 5.5 the source is CUDA, which its build translates. Some releases go on without a word if they cannot."""
+    places = {"PATH": os.pathsep.join([env.get("PATH", os.defpath), f"{platform.home}/hip/bin"])}
+    if "hipify-perl" in script and not (session.which("hipify-perl", places) and session.which("perl", env)):
+        message = f"This RCCL is translated to HIP by hipify-perl, and {platform} lacks that or Perl."
+        raise StackError("package-missing", message, "Install perl, and hipify-clang (AMD's package) or hipify-perl.")
 
 
 def _newer_cmake(session: Session, env: Mapping[str, str], needed: str) -> list[str]:

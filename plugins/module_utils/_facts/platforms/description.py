@@ -16,6 +16,7 @@ from .kinds import KINDS, Kind
 from .languages import HIP, Language
 
 FIRST_WITH_CLANG = (3, 5)
+_FIRST_CALLED_AMD = (4, 1)
 _ROCM_PARTS = ("HIP_PATH", "HIP_CLANG_PATH", "HSA_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH")
 _LIBRARY_FOLDERS = ("lib64", "lib", "lib/*-linux-gnu", "hip/lib", "rccl/lib", "targets/*/lib")
 
@@ -119,8 +120,9 @@ class Platform:
             env[name] = os.pathsep.join([*folders, *rest])
         if self.language is not HIP:
             env["CUDACXX"] = self.compiler
-        elif not self.uses_hcc:  # Else hipcc may compile for NVIDIA wherever it finds an nvcc.
-            env["HIP_PLATFORM"] = _hip_platform(self)
+        else:  # Or hipcc, and HIP's CMake package, may choose NVIDIA wherever they find an nvcc.
+            release = fields(self.version if self.kind == "rocm" else self.language_version)
+            env["HIP_PLATFORM"] = "hcc" if (1,) < release < _FIRST_CALLED_AMD else "amd"
         return {**env, **self.target_variables(targets)}
 
     def library_folders(self) -> list[str]:
