@@ -84,7 +84,9 @@ class NcclBuild(BuildResolver):
         version = args["version"]
         if len(fields(version or "")) < 3:
             named = re.search(r"\d+\.\d+\.\d+", posixpath.basename(args["src"] or args["ref"] or ""))
-            known = named[0] if named else self.describe({**args, "version": None}, context, "nccl", "nccl").spec.version
+            known = (
+                named[0] if named else self.describe({**args, "version": None}, context, "nccl", "nccl").spec.version
+            )
             version = context.pick_version("nccl", {**args, "version": version or known}, [known], "NCCL")
         if args["state"] == "absent":
             return Step(wanted_from(args, "nccl", version))

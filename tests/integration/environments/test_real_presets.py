@@ -23,7 +23,7 @@ from support.cache import cache_root
 from support.command_line import document
 from support.local import in_prefix
 from support.nvidia_libraries import write_wheel
-from support.planning import plan, any_python_host
+from support.planning import any_python_host, plan
 from support.playbooks import REPOSITORY
 from support.registry_wheels import registry_wheel
 from support.resolving import resolving, survey, versions

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..._base import options
 from ..._base.errors import StackError
+from ..._base.files import read_text
 from ..._build import archive, produce, sources
 from ..._build.options import BUILD
 from ..._build.toolchain import Toolchain
 from ..._build.tree import Tree
-from ..._base.files import read_text
 from ..._inspect.report import inspect
 from ..._install.ensure import ensure
 from ..._install.transaction import Transaction
