@@ -13,7 +13,7 @@ from ansible_collections.gpufleet.stack.plugins.plugin_utils._config.inputs impo
 from ansible_collections.gpufleet.stack.plugins.plugin_utils._packages.needs import PipNeed
 from support import package_index, projects
 from support.nvidia_libraries import write_wheel
-from support.planning import plan
+from support.planning import any_python_host, plan
 from support.resolving import resolving, survey, versions
 from support.roots import write_files
 from support.servers import FileServer
@@ -172,7 +172,7 @@ def planned(tmp_path):
     write_files(tmp_path, {"catalog/presets/old.yml": preset, "catalog/recipes/dated.yml": recipe})
 
     def steps(**variables):
-        made = plan({"catalog": [str(tmp_path / "catalog")], "preset": "old", **variables})
+        made = plan({"catalog": [str(tmp_path / "catalog")], "preset": "old", **variables}, any_python_host())
         assert made.unresolved == []
         return [step for step in made.steps if step.downloads.pip]
 

@@ -105,6 +105,7 @@ def test_a_component_that_pip_would_pass_over_is_refused(tmp_path, monkeypatch):
         "is_hashed": False,
         "variables": {},
         "network": {},
+        "as_of": "",
     }
     session.ask_controller = lambda request: {"payload": offer}
     with pytest.raises(StackError, match=r"have no cu_fft\."):

@@ -42,7 +42,7 @@ def test_steps_and_variables_differ_by_version(plan):
         {"ref": "release/1.3.x"},
         {"ref": "a" * 40, "version": "1.3.0"},
         {"sdist": "p==1.3.0+vendor"},
-        {"sdist": "https://files.invalid/9.9/p-1.3.0.tar.gz"},
+        {"sdist": "https://files.invalid/9.9/p-1.3.0.tar.gz", "checksum": "sha256:" + "0" * 64},
     ],
     ids=str,
 )
@@ -82,7 +82,7 @@ def test_each_version_is_on_one_side_of_a_bound(numbers, suffix):
 @pytest.mark.parametrize(
     ("rule", "refused", "allowed", "message"),
     [
-        ({"target": r"sm_\d{3}"}, {"gpu_targets": [80, 100, 120]}, {"gpu_targets": [80]}, "1.4.0 sm_100, sm_120"),
+        ({"target": r"sm_7\d"}, {"gpu_targets": [70, 75, 80]}, {"gpu_targets": [80]}, "1.4.0 sm_70, sm_75"),
         (
             {"target": "sm_70", "matching": "FP8=ON"},
             {"gpu_targets": [70], "cmake_args": ["-DFP8=ON"]},
@@ -121,7 +121,7 @@ def test_a_rule_sees_the_hosts_versions_and_may_only_warn(plan, tool, version, h
         ({"by_version": {"<2": {}}}, "must be a list"),
         ({"by_version": [{"versions": "<1", "envs": {}}]}, "Did you mean env?"),
         ({"by_version": [{"versions": "<1", "version": "2"}]}, "has no option version"),
-        ({"refuse": [{"message": "No."}]}, "needs one of matching, target"),
+        ({"refuse": [{"message": "No."}]}, "needs one of matching, source, target"),
         ({"refuse": [{"gcc": 15, "message": "No."}]}, "gcc must be a range"),
         ({"refuse": [{"target": "sm_(", "message": "No."}]}, "not a regular expression"),
     ],

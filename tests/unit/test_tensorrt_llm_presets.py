@@ -55,7 +55,6 @@ def test_0_16_has_the_stack_of_its_base_image():
         ("0.16", {}, {"driver": {"version": "470.256.02"}}, "driver-too-old"),
         ("1.2", {}, {"driver": {"version": "570.124.06"}}, "driver-too-old"),
         ("0.11", {}, {"gpus": gpu("sm_120")}, "unsupported-gpu-arch"),
-        ("0.16", {}, {"gpus": gpu("sm_70")}, "unsupported-gpu-arch"),
         ("0.16", {"accept_eula": False}, {}, "eula-not-accepted"),
         ("0.16", {"tensorrt": None}, {}, "component-missing"),
         ("0.16", {"wheels": [{"name": "tensorrt_llm", "cmake_args": ["-DA=$(id)"]}]}, {}, "refused-by-recipe"),
@@ -69,7 +68,7 @@ def test_a_preset_that_cannot_work_is_refused(preset, variables, on, problem):
 def from_source(version="0.16.0", cuda="12.8.1", on=None, **wheel):
     wheels = [{"name": "tensorrt_llm", "version": version, **wheel}]
     stack = {"cuda": {"version": cuda}, "tensorrt": {"version": "10.7.0.23"}, "mpi": {}, "wheels": wheels}
-    return plan({"accept_eula": True, **stack}, on or host())
+    return plan({"accept_eula": True, "packages": ["git"], **stack}, on or host())
 
 
 @pytest.mark.parametrize(
@@ -86,6 +85,11 @@ def from_source(version="0.16.0", cuda="12.8.1", on=None, **wheel):
 def test_what_the_sources_own_build_would_reject_is_a_problem_of_the_plan(wheel, words):
     [problem] = (each for each in from_source(**wheel).problems if each.id == "refused-by-recipe")
     assert words in problem.message
+
+
+def test_the_preset_is_refused_on_a_gpu_that_its_release_dropped():
+    made = plan({"preset": "tensorrt-llm-0.16", "accept_eula": True}, host(gpus=gpu("sm_70")))
+    assert {each.id.removeprefix("torch-") for each in made.problems} == {"unsupported-gpu-arch", "refused-by-recipe"}
 
 
 def test_what_it_takes_is_not():

@@ -24,7 +24,7 @@ def test_riscv_is_refused_with_the_reason(option):
 
 
 def test_an_option_of_llvm_is_not_given_to_triton():
-    (problem,) = described(cmake_args=["-DLLVM_TARGETS_TO_BUILD=host;RISCV"]).refusals
+    (problem,) = described("triton-3.8", cmake_args=["-DLLVM_TARGETS_TO_BUILD=host;RISCV"]).refusals
     assert "depends: {llvm:" in problem.remedy
 
 

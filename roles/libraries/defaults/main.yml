@@ -8,3 +8,6 @@
 #     when_busy: stage
 #     force: false
 #     remote_src: false
+#     update: false
+#     ccache: true
+#     keep_tree: false

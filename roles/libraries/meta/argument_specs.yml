@@ -11,12 +11,15 @@ argument_specs:
         description:
           - A mapping.
           - Maps V(cublas), V(cudnn) and V(nccl) to a version, or to the options of M(gpufleet.stack.nvidia_library).
+          - With C(method) V(build), V(nccl) takes those of M(gpufleet.stack.nccl_build).
         type: raw
         options:
           version:
             description:
-              - The exact version, quoted. A shorter one means what is installed, else the catalog's newest.
-              - Required, unless the preset gives it.
+              - 'For M(gpufleet.stack.nvidia_library): The exact version, quoted. A shorter one means what is installed,
+                else the catalog''s newest.'
+              - 'For M(gpufleet.stack.nccl_build): The exact version, quoted. The default is the one in C(ref) or
+                in the name of C(src), else the recipe''s. A source of another version is refused before it is compiled.'
             type: raw
           cuda_version:
             description:
@@ -26,15 +29,12 @@ argument_specs:
           method:
             description:
               - Where it comes from. The default is V(redist) with C(src) or C(checksum), else V(pip).
-              - 'V(redist): NVIDIA''s redistributable archive.'
-              - 'V(pip): NVIDIA''s pip package. No Python environment is changed.'
-              - 'V(system): Packages from the host''s apt or dnf repositories. They stay when C(state=absent) removes
-                the links.'
             type: str
             choices:
               - redist
               - pip
               - system
+              - build
           work_dir:
             description:
               - The host's folder for downloads, build trees, caches and temporary files. It is safe to delete.
@@ -147,7 +147,10 @@ argument_specs:
             elements: str
           src:
             description:
-              - A URL, or a path on the controller. The default comes from the catalog.
+              - 'For M(gpufleet.stack.nvidia_library): A URL, or a path on the controller. The default comes from
+                the catalog.'
+              - 'For M(gpufleet.stack.nccl_build): An archive or a folder of NCCL''s source, in place of C(git).
+                A path on the controller, or a URL.'
             type: str
           checksum:
             description:
@@ -156,5 +159,80 @@ argument_specs:
           remote_src:
             description:
               - Whether paths that are otherwise on the controller are on the host.
+            type: bool
+            default: false
+          git:
+            description:
+              - The repository. The default is NVIDIA's.
+            type: str
+          ref:
+            description:
+              - A tag, branch or commit. The default is the tag of C(version), such as V(v2.22.3-1).
+            type: str
+          cuda_home:
+            description:
+              - The toolkit to build with. The default is the stack's, else the host's.
+            type: str
+          gpu_targets:
+            description:
+              - The GPU architectures to compile for, such as V(sm_80), V(9.0a) or V(gfx906).
+              - The default is those of the host's GPUs and, on a host with none, the project's own choice.
+            type: list
+            elements: str
+          jobs:
+            description:
+              - How many compilers run at once. The default fits the cores and the memory that the cgroup or C(launcher)
+                allows.
+              - After an out-of-memory kill, the build goes on with half as many.
+            type: int
+          memory_per_job_gib:
+            description:
+              - How much memory one job needs. The default is the recipe's, else 2.
+            type: float
+          timeout:
+            description:
+              - Seconds after which the build's steps are stopped, with every process that they started.
+            type: int
+          env:
+            description:
+              - Variables for the build. They are part of its key.
+            type: dict
+          secret_env:
+            description:
+              - Variables for the build that reach no log, receipt or result, and are no part of its key.
+            type: dict
+          cmake_args:
+            description:
+              - More arguments for CMake, after the recipe's. Build backends get them in E(CMAKE_ARGS).
+            type: list
+            elements: str
+          patches:
+            description:
+              - Patches to apply with C(-p1), after the recipe's. They are on the controller unless C(remote_src=true).
+            type: list
+            elements: str
+          downloads:
+            description:
+              - Files and repositories that the project would download while it builds, by name, laid over the recipe's.
+              - They are fetched beforehand, through C(mirrors), the store or a bundle. V(false) turns one of the
+                recipe's off.
+              - The guide to recipes lists their keys.
+            type: dict
+          update:
+            description:
+              - Whether to follow a branch, or a tag that was moved. The controller asks the server, in check mode
+                too.
+              - Otherwise a ref keeps meaning the commit that it meant when the fleet first fetched it.
+            type: bool
+            default: false
+          ccache:
+            description:
+              - Whether to compile through ccache, if the host has it.
+            type: bool
+            default: true
+          keep_tree:
+            description:
+              - Whether to keep the build tree under C(work_dir). That of a build that failed is always kept.
+              - After a change to the source, CMake then compiles only what the change affects.
             type: bool
             default: false

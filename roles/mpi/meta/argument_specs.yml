@@ -226,6 +226,13 @@ argument_specs:
               - Patches to apply with C(-p1), after the recipe's. They are on the controller unless C(remote_src=true).
             type: list
             elements: str
+          downloads:
+            description:
+              - Files and repositories that the project would download while it builds, by name, laid over the recipe's.
+              - They are fetched beforehand, through C(mirrors), the store or a bundle. V(false) turns one of the
+                recipe's off.
+              - The guide to recipes lists their keys.
+            type: dict
           update:
             description:
               - Whether to follow a branch, or a tag that was moved. The controller asks the server, in check mode

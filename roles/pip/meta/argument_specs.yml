@@ -57,6 +57,12 @@ argument_specs:
               - Whether previews may be chosen.
             type: bool
             default: false
+          as_of:
+            description:
+              - A day, such as V(2024-07-17). What the requirements leave open gets that day's releases, where they
+                fit.
+              - The default is the preset's. V(none) takes the newest releases.
+            type: str
           dependencies:
             description:
               - Whether to install their dependencies too.

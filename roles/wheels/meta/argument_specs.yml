@@ -64,6 +64,17 @@ argument_specs:
               - More packages for the build. They go into a venv of its own.
             type: list
             elements: str
+          requirement_files:
+            description:
+              - Files of the source that list more of them, in pip's format. One that is missing is skipped.
+            type: list
+            elements: str
+          as_of:
+            description:
+              - A day, such as V(2024-07-17). The build's and the wheel's requirements get that day's releases,
+                where they fit.
+              - The default is the recipe's, else the preset's. V(none) takes the newest releases.
+            type: str
           against:
             description:
               - Packages in C(python) that the build compiles against. It sees them, and their versions are in its
@@ -362,6 +373,13 @@ argument_specs:
               - Patches to apply with C(-p1), after the recipe's. They are on the controller unless C(remote_src=true).
             type: list
             elements: str
+          downloads:
+            description:
+              - Files and repositories that the project would download while it builds, by name, laid over the recipe's.
+              - They are fetched beforehand, through C(mirrors), the store or a bundle. V(false) turns one of the
+                recipe's off.
+              - The guide to recipes lists their keys.
+            type: dict
           update:
             description:
               - Whether to follow a branch, or a tag that was moved. The controller asks the server, in check mode
