@@ -8,6 +8,7 @@ import pytest
 
 from support import mpi, projects, tiny_nccl, tiny_rocm
 from support.local import in_prefix, snapshot
+from support.nccl import write_miniature, write_toolkit
 from support.playbooks import REPOSITORY
 from support.stacks import actions, problem_ids
 
@@ -144,6 +145,14 @@ def test_an_mpi_is_built_from_source(install, prefix, tmp_path):
     assert install("mpi_build", options)["built"]
     assert in_prefix(prefix, "command -v mpicc") == f"{prefix}/mpi/bin/mpicc"
     assert in_prefix(prefix, "mpiexec -n 2 echo rank").split() == ["rank", "rank"]
+
+
+@pytest.mark.covers("nccl_build")
+def test_nccl_is_built_from_source(install, prefix, tmp_path):
+    options = {"src": write_miniature(tmp_path / "nccl"), "cuda_home": write_toolkit(tmp_path / "cuda")}
+
+    assert install("nccl_build", {**options, "gpu_targets": ["sm_80"]})["built"]
+    assert "NCCL_MINOR 22" in in_prefix(prefix, 'cat "$NCCL_HOME/include/nccl.h"')
 
 
 @pytest.mark.covers("rocm_install", "rocm_rccl")

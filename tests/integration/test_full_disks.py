@@ -25,6 +25,7 @@ LONG = {
     "mpi_install": 2,
     "mpi_build": 2,
     "mpi_python": 2,
+    "nccl_build": 2,
     "rocm_install": 2,
     "rocm_rccl": 1,
     "gpu_driver": 1,

@@ -29,6 +29,7 @@ LONG = {
     "mpi_install": 2,
     "mpi_build": 3,
     "mpi_python": 2,
+    "nccl_build": 2,
     "rocm_install": 3,
     "rocm_rccl": 1,
     "gpu_driver": 3,

@@ -2,8 +2,10 @@
 
 import pytest
 
+from ansible_collections.gpufleet.stack.plugins.module_utils._inspect.report import inspect
 from support import mpi, platforms, ported
 from support.roots import write_files
+from support.servers import GitServer
 from support.stacks import actions, in_stack, problem_ids
 from support.vendor_index import PPU_LIBRARY, add_wheel
 
@@ -19,34 +21,55 @@ OPEN_MPI = {
 }
 
 
+@pytest.fixture
+def origins(tmp_path, file_server):
+    with GitServer(tmp_path / "git") as git:
+        yield ported.Origins(git, file_server)
+
+
 @pytest.mark.slow
 def test_the_lmdeploy_preset_builds_mpi_and_then_lmdeploy_against_the_vendors_torch(
-    make_host, controller, tmp_path, file_server
+    make_host, controller, tmp_path, file_server, origins
 ):
     host = platforms.ppu_host(make_host, packages=mpi.HOST_PACKAGES)
     write_files(tmp_path / "openmpi", OPEN_MPI)
     (tmp_path / "openmpi/configure").chmod(0o755)
     add_wheel(file_server, "torch", "2.5.1+ppu1.4.2", PPU_LIBRARY)
+    add_wheel(file_server, "triton", "2.2.0+ppu1.4.2", PPU_LIBRARY)
+    origins.add_lmdeploy()
     mpi.converge(
         controller,
         host,
         preset="lmdeploy-0.3-ppu",
         indexes={"extra": [file_server.url]},
+        mirrors=origins.mirrors,
         mpi={"version": "4.1.4", "src": str(tmp_path / "openmpi")},
-        wheels=[{"name": "lmdeploy", "path": ported.write_project(tmp_path / "lmdeploy", "lmdeploy")}],
     )
     installed = in_stack(host, "pip list --format=freeze").split()
-    assert {"lmdeploy==0.3.0+ppu1.4.2", "torch==2.5.1+ppu1.4.2"} <= set(installed)
+    assert {"lmdeploy==0.3.0+ppu1.4.2", "torch==2.5.1+ppu1.4.2", "triton==2.2.0+ppu1.4.2"} <= set(installed)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "recipe"), [("onnxruntime-gpu", "onnxruntime"), ("paddlepaddle-gpu", "paddle")])
-def test_a_recipe_builds_for_the_ppu(make_host, controller, tmp_path, name, recipe):
-    host = platforms.ppu_host(make_host)
-    options = {"name": name, "recipe": recipe, "path": ported.write_project(tmp_path / recipe, recipe), "label": "auto"}
-    result = controller.run_module(host.variables("user"), "build_wheel", options)
+@pytest.mark.parametrize(
+    ("name", "recipe", "version", "proof"),
+    [
+        ("onnxruntime-gpu", "onnxruntime", "1.21.0", "its CUDA provider is loaded"),
+        ("paddlepaddle-gpu", "paddle", "3.0.0", "import paddle"),
+        ("bitsandbytes", "bitsandbytes", "0.48.1", "libbitsandbytes_cuda126.so loads"),
+    ],
+)
+def test_a_recipe_builds_for_the_ppu_through_mirrors(make_host, controller, origins, name, recipe, version, proof):
+    host = platforms.ppu_host(make_host, packages=["python3-dev"])
+    getattr(origins, f"add_{recipe}")()
+    options = {"name": name, "recipe": recipe, "version": version, "label": "auto", "mirrors": origins.mirrors}
+    variables = {"gpufleet_ignore_problems": ["disk-full"]}
+
+    result = controller.run_module(host.variables("user"), "build_wheel", options, variables=variables)
+
     assert "install" in actions(result)
-    assert "+ppu1.4.2-" in result["wheel"]
+    assert f"-{version}+ppu1.4.2-" in result["wheel"]
+    assert inspect(str(host.path(result["wheel"])))["sass"] == ["sm_80"]
+    assert proof in str(result["checks"])
 
 
 def test_a_build_that_fell_back_to_the_cpu_fails(make_host, controller, tmp_path):

@@ -14,7 +14,6 @@ from support.stacks import in_stack
 pytestmark = pytest.mark.slow
 
 RECIPES = REPOSITORY / "catalog" / "recipes"
-LLVM_SHA256 = "0"
 
 
 def recipe(name):
@@ -62,7 +61,7 @@ def test_llvms_recipe_as_far_as_the_first_library_of_mlir(controller, local_host
     (tmp_path / "llvm.yml").write_text(yaml.safe_dump(shortened))
     llvm = {
         "recipe": tmp_path / "llvm.yml",
-        "src": debian_source("llvm-toolchain-19", "llvm-toolchain-19_19.1.7.orig.tar.xz", LLVM_SHA256),
+        "src": debian_source("llvm-toolchain-19"),
         "cmake_args": ["-DCMAKE_CXX_FLAGS_RELEASE=-O0"],
     }
     wheel = {

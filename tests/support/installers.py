@@ -12,6 +12,7 @@ from support import (
     driver_packages,
     driver_site,
     mpi,
+    nccl,
     package_index,
     package_repositories,
     platforms,
@@ -25,7 +26,7 @@ from support.stacks import KERNEL, runfile_options
 
 MODULES = (
     *("tensorrt_install", "nvidia_library", "cuda_runfile", "cuda_toolkit", "rocm_install", "rocm_rccl", "gpu_driver"),
-    *("mpi_install", "mpi_build", "mpi_python"),
+    *("mpi_install", "mpi_build", "mpi_python", "nccl_build"),
     *("build_wheel", "pip_packages", "system_packages", "python_env", "build_tool"),
 )
 PREFIX = "/usr/local"
@@ -144,6 +145,18 @@ def rocm_rccl(folder: Path, server: FileServer) -> Case:
     code = 'import ctypes as c; v = c.c_int(); c.CDLL("librccl.so.1").ncclGetVersion(c.byref(v)); print(v.value)'
     victim = f"{PREFIX}/rccl/include/rccl.h"
     return Case("rocm_rccl", *options, "21210", "21701", f"python3 -c '{code}'", victim, platforms.PACKAGES)
+
+
+def nccl_build(folder: Path, server: FileServer) -> Case:
+    def prepare(host: Host) -> None:
+        shutil.copytree(nccl.write_toolkit(folder / "cuda", "/usr/bin/python3"), host.path("/srv/cuda"))
+
+    shared = {"cuda_home": "/srv/cuda", "gpu_targets": ["sm_80"]}
+    sources = {version: str(nccl.write_miniature(folder / version, version)) for version in ("2.22.1", "2.22.3")}
+    options = ({"src": source, "version": version, **shared} for version, source in sources.items())
+    code = 'import ctypes as c; v = c.c_int(); c.CDLL("libnccl.so.2").ncclGetVersion(c.byref(v)); print(v.value)'
+    victim = f"{PREFIX}/nccl/include/nccl.h"
+    return Case("nccl_build", *options, "22201", "22203", f"python3 -c '{code}'", victim, prepare=prepare)
 
 
 def build_wheel(folder: Path, server: FileServer) -> Case:

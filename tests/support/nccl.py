@@ -1,9 +1,9 @@
-"""NCCL's real source, a miniature of it, and an nvcc that costs nothing."""
+"""A miniature of NCCL's source, and an nvcc that costs nothing."""
 
 import sys
 from pathlib import Path
 
-from support import binaries, debian_sources
+from support import binaries
 from support.roots import write_files
 
 VERSION = "2.22.3"
@@ -34,10 +34,6 @@ sys.exit(subprocess.run(["cc", "-c", "-xc", "-", "-o", sys.argv[-1]], input=sour
 """
 
 
-def real_source() -> Path:
-    return debian_sources.archive(13, "nvidia-nccl", "@NCCL_SHA@")
-
-
 def write_miniature(folder: Path, version: str = VERSION) -> Path:
     numbers = dict(zip(("NCCL_MAJOR", "NCCL_MINOR", "NCCL_PATCH"), version.split("."), strict=True))
     code = "{}{:0>2}{:0>2}".format(*numbers.values())
@@ -52,9 +48,9 @@ def write_miniature(folder: Path, version: str = VERSION) -> Path:
     return folder
 
 
-def write_toolkit(folder: Path) -> Path:
+def write_toolkit(folder: Path, python: str = sys.executable) -> Path:
     """Its nvcc ignores the source, and writes an object with code for the targets asked for."""
     code = {arch: binaries.fatbin(arch) for arch in ("sm_70", "sm_80", "sm_90", "compute_80")}
-    write_files(folder, {"bin/nvcc": _NVCC.format(python=sys.executable, code=code), "include/cuda_runtime.h": ""})
+    write_files(folder, {"bin/nvcc": _NVCC.format(python=python, code=code), "include/cuda_runtime.h": ""})
     (folder / "bin/nvcc").chmod(0o755)
     return folder

@@ -5,10 +5,11 @@ import shlex
 import shutil
 from pathlib import Path
 
-from support import binaries, cuda
+from support import cuda
 from support.cache import cached
+from support.commands import execute
 from support.hosts import Host
-from support.roots import debian_root
+from support.roots import debian_root, write_files
 
 PACKAGES = ("ccache", "cmake", "hipcc", "liboam-dev", "librocm-smi-dev", "lmod", "patch", "rocm-cmake", "tcl")
 SITE_ROCM = "/public/software/compiler/rocm/rocm-5.2.3"
@@ -125,9 +126,12 @@ def _rocm_tree() -> Path:
 def _cuda_sdk() -> Path:
     def assemble(folder: Path) -> None:
         shutil.copytree(cuda.runfile_tree(), folder, symlinks=True, dirs_exist_ok=True, copy_function=os.link)
-        (folder / "lib64/libnccl.so").write_bytes(binaries.elf(soname="libnccl.so.2"))
+        write_files(folder, {"include/cudnn.h": "", "include/nccl.h": 'extern "C" int ncclGetVersion(int *);\n'})
+        write_files(folder, {"lib64/nccl.c": "int ncclGetVersion(int *version) { return 0; }"})
+        execute("cc", "-shared", "-fPIC", "-Wl,-soname,libnccl.so.2", "nccl.c", "-olibnccl.so.2", cwd=folder / "lib64")
+        (folder / "lib64/libnccl.so").symlink_to("libnccl.so.2")
 
-    return cached(f"ppu-{cuda.runfile_tree().name}", assemble)
+    return cached(f"ppu-2-{cuda.runfile_tree().name}", assemble)
 
 
 def _modules_package() -> Path:

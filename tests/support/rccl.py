@@ -1,33 +1,18 @@
 """AMD's real RCCL source, and miniature trees with the CMake interface of each of its generations."""
 
-import hashlib
 import re
 import shlex
 from pathlib import Path
 
-from support.cache import cached
+from support.debian_sources import debian_source
 from support.hosts import Host
 from support.platforms import DTK
 from support.roots import write_files
 
-ARCHIVE = "rccl_5.4.3.orig.tar.gz"
-SHA256 = "a2524f602bd7b3b6afeb8ba9aff660216ee807fa836e46442d068b5ed5f51a4d"
-_FETCH_SOURCE = """
-sed -n 's/^deb /deb-src /p' /etc/apt/sources.list | head -n 1 > /tmp/sources.list
-options='-o Dir::Etc::SourceList=/tmp/sources.list -o APT::Sandbox::User=root'
-apt-get $options update && cd /out && apt-get $options source --tar-only --download-only rccl
-"""
-
 
 def real_source() -> Path:
-    """The tag rocm-5.4.3, as Debian 13 keeps it."""
-
-    def fetch(folder: Path) -> None:
-        with Host(release=13, shares={folder: "/out"}) as host:
-            host.run(_FETCH_SOURCE)
-        assert hashlib.sha256((folder / ARCHIVE).read_bytes()).hexdigest() == SHA256
-
-    return cached("rccl-5.4.3", fetch) / ARCHIVE
+    """The tag rocm-5.4.3."""
+    return debian_source("rccl")
 
 
 def trim_patch(folder: Path) -> Path:

@@ -29,5 +29,7 @@ def survey(settings: dict[str, str], python: str = "3.10.14", installed: dict[st
 
 
 def versions(resolution: dict) -> dict[str, str]:
-    assert (resolution["problem"], resolution["unchecked"]) == (None, "")
+    assert (resolution["problem"], resolution["unchecked"]) == (None, ""), (
+        resolution["problem"] or resolution["unchecked"]
+    )
     return {name: each["version"] for name, each in resolution["packages"].items()}

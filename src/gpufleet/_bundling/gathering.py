@@ -47,6 +47,8 @@ class Gathering:
         self.members: dict[str, Path] = {}
         self.download_pins: dict[str, str] = {}
         """What a lock has to say of the builds' downloads."""
+        self.upgraded: set[str] = set()
+        """The builds whose downloads are to be asked for again, whatever the store remembers."""
         self.fetching = Fetching(progress)
         self.progress = progress
         self._scratch = scratch
@@ -115,8 +117,20 @@ class Gathering:
             for dependency in spec.depends.values():
                 self.add_sources(survey, step, sources.with_ref_from(dependency, tree))
 
+    def current_pin(self, survey: HostSurvey, step: SurveyedStep, source: Source) -> str:
+        """The store remembers what a branch first meant, so this asks beside it."""
+        with survey.session(step, self.progress) as session:
+            cache = SourceCache(self._scratch / "anew", session.env, step.args.get("mirrors"))
+            return cache.pin(dataclasses.replace(source, pin=None))
+
     def _add_build_download(self, survey: HostSurvey, step: SurveyedStep, download: finding.Download) -> None:
-        source = download.source
+        source, name = download.source, download.locked_name
+        if name in self.download_pins:
+            source.pin = source.pin or self.download_pins[name]
+        elif name and download.build.name in self.upgraded and source.kind == "git":
+            source.pin = self.current_pin(survey, step, source)
+        elif name and download.build.name in self.upgraded:
+            self.fetching.forget(survey, source.location)
         if source.kind == "git":
             pin = self._add_source(survey, step, source)[1]
         else:
@@ -125,8 +139,8 @@ class Gathering:
                 self.fetching.forget(survey, source.location)
                 raise mismatch
             pin = file.sha256
-        if download.locked_name:
-            self.download_pins[download.locked_name] = pin
+        if name:
+            self.download_pins[name] = pin
 
     def _unpacked(self, survey: HostSurvey, step: SurveyedStep, spec: Spec, folder: Path) -> Path:
         source = spec.source

@@ -76,7 +76,7 @@ def make(fleet: Fleet, path: Path | None, upgrade: Collection[str]) -> tuple[Res
 class _Maker:
     def __init__(self, file: Path, upgrade: Collection[str], gathering: Gathering, scratch: Path) -> None:
         self._old, self._new = Lock.read(file) if file.exists() else Lock(), Lock()
-        self._upgrade, self._gathering, self._scratch = upgrade, gathering, scratch
+        self._upgrade, self._gathering = upgrade, gathering
         self._sets = PackageSets(self._old, upgrade, gathering.fetching, scratch)
         self._names: set[str] = set()
         self._gathered: set[tuple[str, str]] = set()
@@ -152,6 +152,10 @@ class _Maker:
         for spec in build.family():
             source, name = spec.source, locked_name(spec.source)
             self._names.add(spec.name)
+            if is_upgraded(spec.name, self._upgrade):
+                self._gathering.upgraded.add(spec.name)
+            else:
+                spec.locked_downloads = {each["source"]: each["pin"] for each in self._old.sources}
             if not name:
                 continue
             source.pin = self._new.pin_of(name) or self._pin(survey, step, spec, name)
@@ -170,13 +174,11 @@ class _Maker:
             return source.pin or self._gathering.fetching.obtain(survey, step, step.artifact_of(spec)).sha256
         if COMMIT.fullmatch(source.ref):
             return source.ref
-        anew = is_upgraded(spec.name, self._upgrade) and not step.args.get("checksum")
+        if is_upgraded(spec.name, self._upgrade) and not step.args.get("checksum"):
+            return self._gathering.current_pin(survey, step, source)
         with survey.session(step, self._gathering.progress) as session:
-            # The store remembers what a branch first meant, so an upgrade asks beside it.
-            cache = SourceCache(
-                self._scratch / "anew" if anew else session.work_dir, session.env, step.args.get("mirrors")
-            )
-            return cache.pin(dataclasses.replace(source, pin=None if anew else source.pin or self._old.pin_of(name)))
+            cache = SourceCache(session.work_dir, session.env, step.args.get("mirrors"))
+            return cache.pin(dataclasses.replace(source, pin=source.pin or self._old.pin_of(name)))
 
     def _add_requirements_of_sources(self, survey: HostSurvey, entry: Entry) -> None:
         """Those of a wheel, or of a requirement from git. They are read from the source, which is not run."""

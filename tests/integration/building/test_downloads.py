@@ -139,6 +139,10 @@ def test_a_lock_holds_a_moved_tag_and_refuses_a_changed_file(upstream, site):
     site.run("apply", **stack)
     assert answer(site) == ANSWER
 
+    shutil.rmtree(site.controller.store)
+    locked = stack["lock"].read_text()
+    site.run("lock", **stack)
+    assert stack["lock"].read_text() == locked
     site.run("lock", None, "--upgrade", "tiny", **stack)
     site.run("apply", **stack)
     assert answer(site) == ANSWER + 4000

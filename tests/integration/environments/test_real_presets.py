@@ -190,7 +190,7 @@ def test_the_real_lmdeploy_loads_both_engines_with_the_presets_pins(controller, 
         **dict.fromkeys(("gpufleet_platform", "gpufleet_packages", "gpufleet_mpi")),
         "gpufleet_python": {"version": "3.10"},
         # The public torch asks for Triton 3.1, which takes an entry to overrule.
-        "gpufleet_pip": [torch.partition("+")[0], {"name": limits["needs"]}],
+        "gpufleet_pip": [torch.partition("+")[0], {"name": [*limits["needs"], "numpy"]}],
         "gpufleet_wheels": [{**wheel, "label": None, "command": ["cp", released.name, "{output}"]}],
     }
 
