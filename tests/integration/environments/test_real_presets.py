@@ -1,5 +1,6 @@
 """The presets' Python packages, from the real index. NVIDIA's sdists download when built, so they are only read."""
 
+import json
 import os
 import re
 import sys
@@ -65,6 +66,9 @@ class RealIndex:
         self.env = self.resolving.environment(self.settings)
         # No registry has the PPU's torch. One that is built from source requires no Triton and nothing of NVIDIA's.
         write_wheel(self.vendor, "torch", "2.5.1+ppu1.4.2", "py3-none-any", {})
+        for version in ("0.11.0", "1.2.1"):
+            metadata = "".join(f"Requires-Dist: {each}\n" for each in self.of_tensorrt_llm(version))
+            write_wheel(self.vendor, "tensorrt_llm", version, "py3-none-any", {}, metadata)
 
     def of_tensorrt_llm(self, version: str) -> list[str]:
         task, store = tasks.translate(PipNeed([]), survey(self.settings), None).task, self.resolving.store
@@ -83,10 +87,6 @@ class RealIndex:
         for step in (each for each in steps if each.module in ("pip_packages", "build_wheel")):
             [need] = step.downloads.pip
             asked = self.of_build(step.build.name, step.build.version) if step.build else need.requirements
-            asked = [text.replace("+cu130", "") for text in asked]  # The same release, for CUDA 12.
-            for version in re.findall(r"tensorrt.llm==(\S+)", " ".join(asked)):
-                metadata = "".join(f"Requires-Dist: {each}\n" for each in self.of_tensorrt_llm(version))
-                write_wheel(self.vendor, "tensorrt_llm", version, "py3-none-any", {}, metadata)
             links = [str(self.vendor)] if "+ppu" in str(asked) or "tensorrt" in str(need.requirements) else []
             resolution = sequence.resolve(self.resolving, self._need(need, asked, links, changes), self.host(python))
             assert versions(resolution)
@@ -112,7 +112,9 @@ class RealIndex:
 
 def planned(preset: str) -> tuple[list, str]:
     """The steps, and the version of Python."""
-    made = plan({"preset": preset, "accept_eula": True, "platform": None}, any_python_host())
+    # In place of the torch that only its maker's index has, the same release for CUDA 12.
+    pip = json.loads(json.dumps(PRESETS[preset]["variables"].get("gpufleet_pip")).replace("+cu130", ""))
+    made = plan({"preset": preset, "accept_eula": True, "platform": None, "pip": pip}, any_python_host())
     assert made.unresolved == []
     return made.steps, PRESETS[preset]["variables"].get("gpufleet_python", {}).get("version", "3.10")
 
@@ -131,8 +133,8 @@ def index(tmp_path_factory):
 def test_a_preset_resolves_to_releases_that_fit_each_other(index, preset):
     chosen, warnings = index.resolve(preset)
 
-    print({name: each["version"] + "*" * (each["kind"] == "sdist") for name, each in chosen.items()})
-    assert (unexpected(chosen, EXPECTED[preset]), warnings) == ({}, [])
+    assert unexpected(chosen, EXPECTED[preset]) == {}
+    assert set(warnings) <= {"nvidia-modelopt has no extra torch."}  # 1.2.1 asks for it.
     assert "transformers" not in chosen or index.accepts_torch(chosen)
 
 
@@ -140,7 +142,6 @@ def test_a_preset_resolves_to_releases_that_fit_each_other(index, preset):
 def test_its_constraints_are_enough_where_an_index_tells_no_upload_times(index, preset):
     chosen, _ = index.resolve(preset, as_of="")
 
-    print({name: each["version"] + "*" * (each["kind"] == "sdist") for name, each in chosen.items()})
     assert unexpected(chosen, EXPECTED[preset]) == {}
     assert index.accepts_torch(chosen)
 
@@ -168,7 +169,6 @@ def test_tensorrt_llm_0_16_is_built_with_the_torch_that_it_runs_with(index):
 
     resolution = index.resolving.resolve(need, index.host(python))
 
-    print(resolution["warnings"], [name for name, each in resolution["packages"].items() if each["kind"] == "sdist"])
     assert versions(resolution)["torch"] == index.resolve("tensorrt-llm-0.16")[0]["torch"]["version"]
 
 

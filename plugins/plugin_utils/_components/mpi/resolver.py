@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ....module_utils._base.errors import StackError
-from ....module_utils._base.options import Args
+from ....module_utils._base.options import NO_DATE, Args
 from ....module_utils._base.versions import fields, satisfies
 from ....module_utils._components.mpi import building, identity, installation
 from ....module_utils._components.mpi.identity import TITLES
@@ -261,7 +261,8 @@ def _mpi4py(value: Any, python: str | None, options: Args, method: str) -> list[
         message = f"gpufleet_mpi.mpi4py has {', '.join(given.keys() - {'version'})}, which only a build takes."
         raise StackError("bad-value", message, "Add build: true.")
     name = f"mpi4py=={version}.*" if version else "mpi4py"
-    return pip.needs([{"name": name, "python": python, "imports": [], "env": {"PIP_ONLY_BINARY": "mpi4py"}}])
+    wheel = {"env": {"PIP_ONLY_BINARY": "mpi4py"}, "as_of": NO_DATE}  # Its wheels are newer than some presets.
+    return pip.needs([{"name": name, "python": python, "imports": [], **wheel}])
 
 
 def _check(context: Context) -> Iterable[StackError]:
