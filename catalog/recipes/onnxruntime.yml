@@ -71,16 +71,21 @@ wheel: build/Linux/Release/dist/*.whl
 checks:
   device_code: true
   imports: [onnxruntime]
-  # The provider is a library of its own. If it cannot be loaded, a session goes on with the CPU.
+  # The provider is a library of its own, without which a session goes on with the CPU. Starting it crashes where there
+  # is no driver, so the loader only binds its symbols here.
   commands:
     - - "{python}"
       - -c
       - |
-        import onnxruntime, onnxruntime.datasets
+        import onnxruntime, os, pathlib, re, subprocess
         assert "CUDAExecutionProvider" in onnxruntime.get_available_providers(), "it was built without CUDA"
-        onnxruntime.InferenceSession(onnxruntime.datasets.get_example("sigmoid.onnx"), providers=["CUDAExecutionProvider"])
-        assert "libonnxruntime_providers_cuda.so" in open("/proc/self/maps").read(), "its CUDA provider cannot be loaded"
-        print("its CUDA provider is loaded")
+        folder = pathlib.Path(onnxruntime.__path__[0])
+        [provider] = folder.rglob("libonnxruntime_providers_cuda.so")
+        env = dict(os.environ, LD_PRELOAD=" ".join(map(str, folder.rglob("libonnxruntime_providers_shared.so"))))
+        bound = subprocess.run(["ldd", "-r", provider], env=env, capture_output=True, text=True, check=True)
+        lacking = re.findall(r"(\S+) => not found", bound.stdout) or re.findall(r"symbol: (\w+)", bound.stdout)
+        assert lacking in ([], ["libcuda.so.1"]), "its CUDA provider lacks " + ", ".join(lacking[:5])
+        print("its CUDA provider finds its libraries and symbols")
   gpu_commands:
     - - "{python}"
       - -c

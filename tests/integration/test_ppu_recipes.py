@@ -53,13 +53,13 @@ def test_the_lmdeploy_preset_builds_mpi_and_then_lmdeploy_against_the_vendors_to
 @pytest.mark.parametrize(
     ("name", "recipe", "version", "proof"),
     [
-        ("onnxruntime-gpu", "onnxruntime", "1.21.0", "its CUDA provider is loaded"),
+        ("onnxruntime-gpu", "onnxruntime", "1.21.0", "its CUDA provider finds its libraries and symbols"),
         ("paddlepaddle-gpu", "paddle", "3.0.0", "import paddle"),
         ("bitsandbytes", "bitsandbytes", "0.48.1", "libbitsandbytes_cuda126.so loads"),
     ],
 )
 def test_a_recipe_builds_for_the_ppu_through_mirrors(make_host, controller, origins, name, recipe, version, proof):
-    host = platforms.ppu_host(make_host, packages=["python3-dev"])
+    host = platforms.ppu_host(make_host, packages=["patch", "python3-dev"])
     getattr(origins, f"add_{recipe}")()
     options = {"name": name, "recipe": recipe, "version": version, "label": "auto", "mirrors": origins.mirrors}
     variables = {"gpufleet_ignore_problems": ["disk-full"]}
@@ -69,7 +69,7 @@ def test_a_recipe_builds_for_the_ppu_through_mirrors(make_host, controller, orig
     assert "install" in actions(result)
     assert f"-{version}+ppu1.4.2-" in result["wheel"]
     assert inspect(str(host.path(result["wheel"])))["sass"] == ["sm_80"]
-    assert proof in str(result["checks"])
+    assert proof in str(controller.run_module(host.variables("user"), "stack_verify", {})["checks"])
 
 
 def test_a_build_that_fell_back_to_the_cpu_fails(make_host, controller, tmp_path):

@@ -20,12 +20,14 @@ endif()
 
 
 def cluster_node(make_host, system):
-    """ROCm was moved to the site's folder, and its CMake files still name the runtime under /opt/rocm."""
+    """With an nvcc, and a ROCm in the site's folder whose CMake files still name the runtime under /opt/rocm."""
     host = platforms.hip_host(make_host, name=system)
     platforms.move_rocm(host)
     platforms.break_cmake_files(host)
     platforms.use_module_system(host, system)
     platforms.add_rocm_module(host, "compiler/rocm/5.2.3", SITE_ROCM)
+    for folder in ("/usr/local/bin", "/usr/local/cuda/bin"):  # hipcc takes any nvcc for a sign of NVIDIA's platform.
+        host.write(f"{folder}/nvcc", '#!/bin/sh\n[ "$1" = --version ]\n', 0o755)
     return host
 
 

@@ -91,7 +91,11 @@ def test_a_target_that_the_compiler_lacks_or_drops_is_named(node, ensure):
     assert "drops them" in result["msg"]
 
 
-def test_missing_parts_of_rocm_are_named(node, ensure):
+def test_missing_parts_of_rocm_are_named(node, ensure, tmp_path):
+    translated = rccl.write_miniature(tmp_path / "translated", "5.7")
+    with (translated / "CMakeLists.txt").open("a") as script:
+        script.write("find_program(hipify-perl_executable hipify-perl)\n")
+    assert "hipify-perl" in ensure(src=str(translated))["msg"]
     node.run(f"rm -r {SITE_ROCM}/share/rocm")
     assert "rocm-cmake" in ensure("5.2")["msg"]
     node.run(f"rm -r {SITE_ROCM}/lib/*/amdgcn")

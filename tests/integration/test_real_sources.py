@@ -135,6 +135,7 @@ def mirror_onnxruntimes_deps(source: Path, files, git, folder: Path) -> None:
         listed = listed.replace(sha1, hashlib.sha1(serve(files, path, top, "zip")).hexdigest())
     eigen = git.folder / "libeigen/eigen.git"
     shutil.copytree(unpacked(debian_source("eigen3"), folder / "eigen"), eigen)
+    (eigen / ".gitignore").unlink()  # It matches files of the source.
     pinned = re.search(r"/eigen/-/archive/(\w+)/", listed)[1]
     (source / "cmake/deps.txt").write_text(listed.replace(pinned, make_repository(eigen, {})))
 
@@ -187,14 +188,14 @@ def test_onnxruntimes_proof_tells_whether_its_real_provider_loads(controller, lo
     for_the_cpu = install("onnxruntime", "onnxruntime==1.20.1", checks={"device_code": False})
     assert "it was built without CUDA" in for_the_cpu["msg"]
     result = install("onnxruntime-gpu", "onnxruntime-gpu==1.21.0")
-    assert "its CUDA provider is loaded" in str(result.get("checks")), result["msg"]
+    assert not result["failed"], result["msg"]
 
     [[_python, _flag, script]] = yaml.safe_load((REPOSITORY / "catalog/recipes/onnxruntime.yml").read_text())["checks"][
         "commands"
     ]
     write_files(tmp_path, {"proof.py": script})
-    without_cudnn = f"LD_LIBRARY_PATH=$CUDA_HOME/lib python {tmp_path}/proof.py 2>&1 || true"
-    assert in_prefix(prefix, without_cudnn).endswith("its CUDA provider cannot be loaded")
+    without_cudnn = f"LD_LIBRARY_PATH=$CUDA_HOME/lib64 python {tmp_path}/proof.py 2>&1 || true"
+    assert in_prefix(prefix, without_cudnn).endswith("its CUDA provider lacks libcudnn.so.9")
 
 
 def test_nccl_is_built_for_one_architecture(controller, local_host, prefix):
@@ -206,5 +207,5 @@ def test_nccl_is_built_for_one_architecture(controller, local_host, prefix):
 
     assert (result["failed"], result.get("version")) == (False, "2.22.3"), result["msg"]
     assert inspect(str((prefix / "nccl/lib/libnccl.so").resolve()))["sass"] == ["sm_80"]
-    assert "runs with 2.22.3" in str(result["checks"])
+    assert "runs with 2.22.3" in str(outcome(controller, local_host, "stack_verify", {})["checks"])
     assert not outcome(controller, local_host, "nccl_build", options)["changed"]

@@ -35,7 +35,7 @@ def test_a_preset_with_the_released_wheel_in_place_of_the_compile(host, controll
     run = controller.start({"host": host.variables()}, variables=stack).wait(timeout=3600)
 
     assert run.rc == 0, run.failure()["msg"]
-    checks = next(task.result["checks"] for task in run.results() if "checks" in task.result)
+    checks = [task.result["checks"] for task in run.results() if "checks" in task.result]
     assert f"Triton {series}.0 compiled a kernel for sm_80" in str(checks)
     assert in_stack(host, "python -c 'import lit, numpy, torch; print(torch.__version__)'").startswith(torch)
     in_stack(host, "python -m pip check")

@@ -28,7 +28,7 @@ _NVCC = """#!{python}
 import re, subprocess, sys
 if "--version" in sys.argv:
     sys.exit(print("Cuda compilation tools, release 12.6, V12.6.85"))
-code = b"".join({code}[arch] for arch in re.findall(r"code=(\\w+)", " ".join(sys.argv)))
+code = b"".join({code}[arch] for arch in re.findall(r",code=(\\w+)", " ".join(sys.argv)))
 source = '__attribute__((used, section(".nv_fatbin"))) const unsigned char code[] = {{%s}};' % str(list(code))[1:-1]
 sys.exit(subprocess.run(["cc", "-c", "-xc", "-", "-o", sys.argv[-1]], input=source.encode()).returncode)
 """
