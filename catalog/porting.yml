@@ -52,7 +52,7 @@ paddlepaddle-gpu: {git: "https://github.com/PaddlePaddle/Paddle.git", recipe: pa
 torchaudio:
   git: https://github.com/pytorch/audio.git
   build: [torch, "cmake<4", ninja]
-  # It takes CUDA or ROCm from torch.
+  # From 2.0 it builds for what torch was built for, with or without a GPU.
   env: {BUILD_VERSION: "{version}", BUILD_SOX: "0", USE_FFMPEG: "0"}
   note: SoX and FFmpeg are left out, since its build would download them. Drop BUILD_SOX and USE_FFMPEG to have them.
 torchvision:
