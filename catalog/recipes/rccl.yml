@@ -13,13 +13,6 @@ needs:
 # The link of 5.4.3 for one target.
 memory_per_job_gib: 3.2
 disk_gib: 2
-downloads:
-  # From 7.0.
-  fmt:
-    read_from: {file: cmake/Dependencies.cmake, matching: 'fmtlib/fmt\S*\s+GIT_TAG\s+([\w.]+)'}
-    optional: true
-    git: https://github.com/fmtlib/fmt
-    ref: "{value}"
 steps:
   # Not install.sh, which in most releases ignores its prefix or has /opt/rocm written in.
   - cmake:
@@ -35,6 +28,14 @@ steps:
         - -DINSTALL_DEPENDENCIES=OFF
         - -DENABLE_MSCCLPP=OFF
         - -DFETCHCONTENT_FULLY_DISCONNECTED=ON
-        - -DFETCHCONTENT_SOURCE_DIR_FMT={downloads.fmt}
 checks:
   files: ["**/librccl.so*"]
+by_version:
+  - versions: ">=7"
+    downloads:
+      fmt:
+        read_from: {file: cmake/Dependencies.cmake, matching: 'fmtlib/fmt\S*\s+GIT_TAG\s+([\w.]+)'}
+        optional: true
+        git: https://github.com/fmtlib/fmt
+        ref: "{value}"
+    cmake_args: ["-DFETCHCONTENT_SOURCE_DIR_FMT={downloads.fmt}"]

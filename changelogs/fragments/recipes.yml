@@ -9,7 +9,7 @@ minor_changes:
   - nccl_build - builds NCCL from source. In ``gpufleet_libraries`` it is ``method`` ``build``.
   - The catalog has a recipe for bitsandbytes.
 bugfixes:
-  - The recipes of TensorRT-LLM, Triton, LLVM, lmdeploy, ONNX Runtime, Paddle and RCCL follow their projects' real build
+  - The recipes of TensorRT-LLM, Triton, LLVM, lmdeploy, ONNX Runtime, Paddle and RCCL 7 follow their projects' real build
     files. What was built with one of them is built again in the next run, which ``gpufleet plan`` shows.
   - The preset ``tensorrt-llm-0.11`` no longer gets a transformers that turns its torch off.
   - The proofs of Triton, lmdeploy, ONNX Runtime and mpi4py load the compiled code.

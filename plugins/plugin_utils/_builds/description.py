@@ -41,6 +41,8 @@ class Description:
     """Its own and those of its dependencies, as they were read."""
     refusals: list[StackError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)
+    """Warnings that a source does not tell its version."""
 
 
 @dataclass
@@ -93,7 +95,8 @@ def _describe(declaration: Declaration, name: str, layers: list[_Layer], depende
     )
     spec.against = sorted(set(map(normal_name, spec.against)))
     spec.steps = spec.steps or ([{"pep517": {}}] if spec.kind == "wheel" else [])
-    description = Description(spec, [recipe], list(_refusals(spec)), list(_doubts(spec, recipe, named_version)))
+    description = Description(spec, [recipe], list(_refusals(spec)))
+    _note_doubts(description, recipe, named_version)
     for dependency, its_layers in _dependencies(name, layers).items():
         inner = _describe(declaration, normal_name(dependency), its_layers, [*dependents, *filter(None, [path])])
         if inner.spec.kind == "wheel" and (inner.spec.source.ref_from or spec.kind != "wheel"):
@@ -106,7 +109,7 @@ def _describe(declaration: Declaration, name: str, layers: list[_Layer], depende
                 spec.checks["commands"] = [*spec.checks.get("commands", ()), *inner.spec.checks["commands"]]
         description.recipes += inner.recipes
         description.refusals += inner.refusals
-        description.warnings += inner.warnings
+        description.warnings += [*inner.warnings, *inner.guesses]
     return description
 
 
@@ -220,14 +223,18 @@ def _dependencies(name: str, layers: list[_Layer]) -> dict[str, list[_Layer]]:
     return {dependency: each for dependency, each in found.items() if each[-1].options.get("enabled", True)}
 
 
-def _doubts(spec: Spec, recipe: Args, named_version: str | None) -> Iterator[str]:
+def _note_doubts(description: Description, recipe: Args, named_version: str | None) -> None:
+    spec = description.spec
     version, known = spec.known_version, recipe.get("versions")
     if not (named_version or spec.source.ref_from) and recipe.get("differs_by_version"):
         if named_version == "" or not version:
             taken = f"is read as for {version}" if version else "does nothing that depends on the version"
-            yield f"The source of {spec.name} does not tell its version, so its recipe {taken}. Give version."
+            guess = f"The source of {spec.name} does not tell its version, so its recipe {taken}. Give version."
+            description.guesses.append(guess)
     elif known and version and named_version != "" and not recipe_versions.holds(known, version):
-        yield f"The recipe of {spec.name} knows the versions {known}, so it may not fit {version}."
+        description.warnings.append(
+            f"The recipe of {spec.name} knows the versions {known}, so it may not fit {version}."
+        )
 
 
 def _refusals(spec: Spec) -> Iterator[StackError]:

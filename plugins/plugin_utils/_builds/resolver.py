@@ -77,6 +77,8 @@ class Build:
 
 
 class BuildResolver(Resolver):
+    reads_version = False
+    """Whether the host reads the version from the source, and checks it before it compiles."""
     _described: Description | None = None
 
     def recipe_of(self, args: Args) -> tuple[str, str | None] | None:
@@ -107,7 +109,7 @@ class BuildResolver(Resolver):
         description = describe(context.declaration, args, name, recipe)
         if description.refusals:
             raise Problems(description.refusals)
-        for warning in description.warnings:
+        for warning in (*description.warnings, *([] if self.reads_version else description.guesses)):
             context.warn(warning)
         spec, store = description.spec, host_path(context.declaration.settings["store"])
         spec.final_path = final_path or ""

@@ -72,6 +72,7 @@ class NvidiaLibrary(Resolver):
 class NcclBuild(BuildResolver):
     module = "nccl_build"
     options = nccl_building.OPTIONS
+    reads_version = True
 
     def recipe_of(self, args: Args) -> tuple[str, str]:
         return "nccl", "nccl"

@@ -34,6 +34,7 @@ _MONOREPO = "name the folder projects/rccl of ROCm/rocm-systems, or its release 
 class RocmRccl(BuildResolver):
     module = "rocm_rccl"
     options = installing.OPTIONS
+    reads_version = True
 
     def recipe_of(self, args: Args) -> tuple[str, str | None]:
         return "rccl", "rccl"

@@ -177,9 +177,9 @@ def test_the_real_lmdeploy_loads_both_engines_with_the_presets_pins(controller, 
     """Upstream's own wheel stands for the build, and the public torch for the vendor's."""
     preset, released = PRESETS["lmdeploy-0.3-ppu"], registry_wheel("lmdeploy==0.3.0")
     (tmp_path / "source").mkdir()
-    with zipfile.ZipFile(released) as old, zipfile.ZipFile(tmp_path / "source" / released.name, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, loosened(old.read(name).decode()) if name.endswith("/METADATA") else old.read(name))
+    listed = [
+        text for text in requirements_of(released) if "extra" not in text and name_of(text) not in ("torch", "triton")
+    ]
     [torch], [limits] = preset["variables"]["gpufleet_pip"], preset["constraints"]
     engines = ["lmdeploy.turbomind", "lmdeploy.pytorch.engine", "lmdeploy.pytorch.kernels"]
     wheel = {"name": "lmdeploy", "recipe": "none", "path": tmp_path / "source", "checks": {"imports": engines}}
@@ -189,9 +189,9 @@ def test_the_real_lmdeploy_loads_both_engines_with_the_presets_pins(controller, 
         "gpufleet_preset": "lmdeploy-0.3-ppu",
         **dict.fromkeys(("gpufleet_platform", "gpufleet_packages", "gpufleet_mpi")),
         "gpufleet_python": {"version": "3.10"},
-        # The public torch asks for Triton 3.1, which takes an entry to overrule.
-        "gpufleet_pip": [torch.partition("+")[0], {"name": [*limits["needs"], "numpy"]}],
-        "gpufleet_wheels": [{**wheel, "label": None, "command": ["cp", released.name, "{output}"]}],
+        # The public torch asks for Triton 3.1, which it takes a later entry to overrule.
+        "gpufleet_pip": [{"name": [torch.partition("+")[0], *listed], "imports": []}, {"name": limits["needs"]}],
+        "gpufleet_wheels": [{**wheel, "label": None, "dependencies": False, "command": ["cp", released, "{output}"]}],
     }
 
     document(controller, "apply", "-i", controller.inventory({"host": local_host}, stack), status=0)
