@@ -10,6 +10,7 @@ needs:
   - {program: git, apt: git, dnf: git}
   - program: mpicc
   - headers: python
+  - cuda_library: nvrtc_static
 tools: {cmake: ">=3.24,<4"}
 # The script installs these with pip, which then finds them all there, and the stack's TensorRT with them.
 requirement_files: [requirements-dev.txt]

@@ -15,7 +15,7 @@ from support.commands import execute
 from support.roots import write_files
 
 SCRIPTS = Path(__file__).parent / "scripts"
-LAYOUT_REVISION = 1  # raise it when a change here alters what is cached
+LAYOUT_REVISION = 2  # raise it when a change here alters what is cached
 CONDA_PACKAGES = (
     "cuda-version=12.6",
     "cuda-nvcc-tools=12.6.85",
@@ -72,6 +72,7 @@ def runfile_tree() -> Path:
                 if part.is_dir():
                     shutil.copytree(part, tree / places.get(part.name, part.name), symlinks=True, dirs_exist_ok=True)
         shutil.copy(conda_toolkit() / "LICENSE", tree / "EULA.txt")
+        (tree / TARGET / "lib/libnvrtc_static.a").write_text("!<arch>\n")
         (tree / "include").symlink_to(f"{TARGET}/include")
         (tree / "lib64").symlink_to(f"{TARGET}/lib")
 

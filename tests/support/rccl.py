@@ -78,6 +78,7 @@ set_target_properties(rccl PROPERTIES SOVERSION 1 VERSION 1.0)
 target_link_libraries(rccl PRIVATE hip::device)
 """
 _INSTALL = "install(TARGETS rccl DESTINATION {0}lib)\ninstall(FILES src/rccl.h DESTINATION {0}include)\n"
+# Each follows the CMakeLists.txt of that ROCm release's RCCL.
 _GENERATIONS = {
     "3.3": (
         "2.5.7",

@@ -108,6 +108,20 @@ def test_the_googletest_that_it_clones_is_declared():
     assert (download.upstream, download.source.ref) == ("https://github.com/google/googletest.git", "v1.15.2")
 
 
+@pytest.mark.parametrize(
+    ("toolkit", "lacks"),
+    [
+        ({"method": "pip", "version": "13.0.1", "components": ["all"]}, True),
+        ({"method": "conda", "version": "12.6.3", "components": ["cuda-nvrtc-dev"]}, True),
+        ({"method": "conda", "version": "12.6.3", "components": ["cuda-nvrtc-static"]}, False),
+        ({"method": "redist", "version": "12.6.3", "components": ["cuda_nvrtc"]}, False),
+    ],
+)
+def test_the_build_needs_the_static_nvrtc(toolkit, lacks):
+    made = plan({"accept_eula": True, "cuda": toolkit, "wheels": [{"name": "tensorrt_llm"}]}, host())
+    assert any("needs nvrtc_static" in each.message for each in made.problems) == lacks
+
+
 def test_the_build_needs_pythons_headers():
     [problem] = (each for each in from_source(on=host(headers=False)).problems if "tensorrt-llm" in each.message)
     assert "Python's headers" in problem.message

@@ -19,7 +19,7 @@ from .._facts.platforms.description import Platform
 from .._facts.platforms.languages import CUDA
 from .._runtime import current_python
 from .._tools import pip, requirement_files
-from .._tools.cuda_layout import lacks_library
+from .._tools.cuda_layout import STATIC, lacks_library
 from . import driver_stub, git, pep517, placeholders, stand_ins
 from .build_files import BuildFiles
 from .build_venv import BuildVenv, Choosing
@@ -197,7 +197,8 @@ class Workspace:
                 cause = "torch-missing-in-build" if package == "torch" else "package-missing"
                 raise StackError(cause, message, "Add it to gpufleet_pip, or to gpufleet_wheels before this wheel.")
             library, platform = need.get("cuda_library"), self.toolchain.platform
-            if library and platform and platform.kind == "cuda" and not platform.library(f"lib{library}.so"):
+            file_name = f"lib{library}.{'a' if library and library.endswith(STATIC) else 'so'}"
+            if library and platform and platform.kind == "cuda" and not platform.library(file_name):
                 raise lacks_library(self.spec.name, library, str(platform))
             program, file = need.get("program"), need.get("file")
             if (program and not self.has_program(program)) or (file and not os.path.exists(file)):

@@ -10,6 +10,7 @@ from .._base.errors import StackError
 from .._state.receipts import Receipt
 
 _SYSTEM_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu")
+STATIC = "_static"
 
 
 def complete(receipt: Receipt) -> None:
@@ -36,6 +37,8 @@ def complete(receipt: Receipt) -> None:
 
 def lacks_library(needed_by: str, library: str, toolkit: str) -> StackError:
     remedy = f"Add {library} to components in gpufleet_cuda. With the method conda it is lib{library}-dev."
+    if library.endswith(STATIC):
+        remedy = "Use a whole toolkit, such as the runfile's. NVIDIA's pip packages have no such library."
     return StackError("component-missing", f"Building {needed_by} needs {library}, which {toolkit} lacks.", remedy)
 
 

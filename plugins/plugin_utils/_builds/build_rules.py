@@ -10,7 +10,7 @@ from ...module_utils._base.options import Args
 from ...module_utils._build.downloads import finding
 from ...module_utils._build.spec import Spec
 from ...module_utils._facts.platforms.languages import HIP
-from ...module_utils._tools.cuda_layout import lacks_library
+from ...module_utils._tools.cuda_layout import STATIC, lacks_library
 from .._planning import cuda_rules, platforms
 from .._planning.context import Context
 from .._planning.steps import Step
@@ -72,7 +72,10 @@ def _toolkit_lacks(library: str, spec: Spec, context: Context) -> bool:
     step = None if spec.toolkit_home else context.step("cuda")
     inputs = step.wanted.inputs if step and step.wanted and step.wanted.present else {}
     in_parts = inputs.get("method") in ("pip", "conda") or (inputs.get("method") == "redist" and inputs["components"])
-    return bool(in_parts) and not any(library in name or name == "all" for name in inputs["components"])
+    if library.endswith(STATIC) and inputs.get("method") == "pip":
+        return True
+    part = library.replace(STATIC, "-static" if inputs.get("method") == "conda" else "")
+    return bool(in_parts) and not any(part in name or name == "all" for name in inputs["components"])
 
 
 def _has_component(name: str, context: Context) -> bool:
