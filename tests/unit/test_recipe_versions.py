@@ -89,6 +89,7 @@ def test_each_version_is_on_one_side_of_a_bound(numbers, suffix):
             {"gpu_targets": [70]},
             "1.4.0 sm_70",
         ),
+        ({"target": "sm_80"}, {"gpu_targets": ["8.0+PTX"]}, {"gpu_targets": ["8.6+PTX"]}, "1.4.0 sm_80"),
         ({"gcc": ">=12"}, {}, {"env": {"CXX": "clang++"}}, "1.4.0"),
     ],
 )
@@ -101,7 +102,12 @@ def test_a_rule_refuses_when_all_of_its_conditions_hold(plan, rule, refused, all
 
 @pytest.mark.parametrize(
     ("tool", "version", "holding", "other"),
-    [("gcc", "12.2.0", "==12.*", ">=13"), ("cuda", "12.6", ">=12.6", "<12"), ("python", "3.11", "<3.12", ">=3.12")],
+    [
+        ("gcc", "12.2.0", "==12.*", ">=13"),
+        ("gcc", "12.2.0", "==12", ">12"),
+        ("cuda", "12.6", ">=12.6", "<12"),
+        ("python", "3.11", "<=3.11", ">3.11"),
+    ],
 )
 def test_a_rule_sees_the_hosts_versions_and_may_only_warn(plan, tool, version, holding, other):
     def planned(versions, **more):
@@ -122,6 +128,7 @@ def test_a_rule_sees_the_hosts_versions_and_may_only_warn(plan, tool, version, h
         ({"by_version": [{"versions": "<1", "envs": {}}]}, "Did you mean env?"),
         ({"by_version": [{"versions": "<1", "version": "2"}]}, "has no option version"),
         ({"refuse": [{"message": "No."}]}, "needs one of matching, source, target"),
+        ({"refuse": [{"source": "tarball", "message": "No."}]}, "archive"),
         ({"refuse": [{"gcc": 15, "message": "No."}]}, "gcc must be a range"),
         ({"refuse": [{"target": "sm_(", "message": "No."}]}, "not a regular expression"),
     ],

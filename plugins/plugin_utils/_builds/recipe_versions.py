@@ -27,8 +27,11 @@ def is_range(text: object) -> bool:
 
 
 def holds(versions: str, version: str) -> bool:
-    """A preview or a vendor's build counts as the release that it is named after."""
-    return bool(fields(version)) and ".".join(map(str, fields(version))) in SpecifierSet(versions)
+    """A preview or a vendor's build counts as the release that it is named after, and a bound of 3.11 as all 3.11.x."""
+    numbers = fields(version)
+    return bool(numbers) and all(
+        ".".join(map(str, numbers[: len(fields(bound.version))])) in bound for bound in SpecifierSet(versions)
+    )
 
 
 def named_version(layers: Sequence[Args]) -> str | None:

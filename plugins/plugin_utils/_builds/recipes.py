@@ -78,7 +78,10 @@ RECIPE: Options = {
         headers={"type": "str", "choices": ["python"]},
     ),
     "refuse": _records(
-        **dict.fromkeys(CONDITIONS, _TEXT), message={**_TEXT, "required": True}, remedy=_TEXT, warn=_FLAG
+        **{**dict.fromkeys(CONDITIONS, _TEXT), "source": {**_TEXT, "choices": ["git", "sdist", "archive", "folder"]}},
+        message={**_TEXT, "required": True},
+        remedy=_TEXT,
+        warn=_FLAG,
     ),
     "steps": _STEP,
     "checks": {"type": "dict", "options": CHECKS},

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ...module_utils._base.errors import StackError
+from ...module_utils._base.gpu_targets import machine_code
 from ...module_utils._build.spec import Refusal, Spec
 from ...module_utils._facts.platforms.languages import CUDA
 from .._planning import platforms
@@ -60,7 +61,7 @@ def _is_unconditional(rule: Refusal) -> bool:
 
 def _if_it_holds(rule: Refusal, spec: Spec, versions: Mapping[str, str], targets: list[str]) -> Iterator[StackError]:
     words = [*spec.cmake_args, *(f"{name}={value}" for name, value in spec.env.items())]
-    refused = [target for target in targets if re.fullmatch(rule.get("target", ""), target)]
+    refused = [target for target in map(machine_code, targets) if re.fullmatch(rule.get("target", ""), target)]
     if (
         ("matching" not in rule or any(re.search(rule["matching"], word) for word in words))
         and rule.get("source", spec.source.kind) == spec.source.kind
