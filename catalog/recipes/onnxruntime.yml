@@ -40,7 +40,7 @@ downloads:
     ref: "{value}"
 refuse:
   - matching: ^-[GU]
-    message: ONNX Runtime's build script passes only -D arguments on to CMake.
+    message: ONNX Runtime's build script passes only -D arguments on to CMake, and not {argument}.
     remedy: Leave it out. Other words go to the script itself, which has --cmake_generator.
   - cuda: "<11.4"
     message: ONNX Runtime needs CUDA 11.4 or later, and this stack has {cuda}.

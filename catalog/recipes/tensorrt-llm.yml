@@ -8,7 +8,7 @@ uses: [cuda, cublas, cudnn, nccl, tensorrt, mpi]
 needs:
   - component: tensorrt
   - {program: git, apt: git, dnf: git}
-  - program: mpicc
+  - {program: mpicc, apt: libopenmpi-dev, dnf: openmpi-devel}
   - headers: python
   - cuda_library: nvrtc_static
 tools: {cmake: ">=3.24,<4"}
@@ -30,14 +30,14 @@ env:
   PYTHONUSERBASE: "{build}/user"
 refuse:
   - matching: '^-D.*["`$\\;]'
-    message: TensorRT-LLM's build script hands cmake_args to a shell, and splits them at semicolons.
-    remedy: Leave out quotes, $, backslashes and semicolons. Architectures go in gpu_targets.
+    message: TensorRT-LLM's build script hands {argument} to a shell, and splits it at semicolons.
+    remedy: Leave out double quotes, $, backslashes and semicolons. Architectures go in gpu_targets.
   - matching: '^-[GU]'
-    message: TensorRT-LLM's build script passes only -D arguments on to CMake.
+    message: TensorRT-LLM's build script passes only -D arguments on to CMake, and not {argument}.
     remedy: Leave it out. For another generator, set CMAKE_GENERATOR in env.
   # The script passes its -D arguments on in no fixed order, so one cannot override another.
   - matching: '^-D(ENABLE_UCX|Python3_EXECUTABLE|PYTHON_EXECUTABLE)\b(?!(:\w+)?=(0|OFF)$)'
-    message: The recipe sets ENABLE_UCX and the Python itself, and TensorRT-LLM's build script might ignore yours.
+    message: The recipe sets ENABLE_UCX and the Python itself, and TensorRT-LLM's build script might ignore {argument}.
     remedy: Leave it out, or copy the recipe into your own catalog.
 steps:
   # The script updates submodules unless it finds their .git, and fails where a copy of a checkout is no repository.

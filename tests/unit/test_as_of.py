@@ -88,7 +88,8 @@ def test_a_later_release_that_is_asked_for_moves_only_what_it_must(indexes):
     resolution = indexes.resolve("tool>=2", "newcomer")
 
     assert versions(resolution) == {"tool": "2.0", "helper": "2.0", "base": "2.0", "newcomer": "1.0"}
-    assert resolution["warnings"] == [f"No release as of {DAY} fits, so these are newer: helper 2.0, newcomer 1.0."]
+    [warning] = resolution["warnings"]
+    assert f"as of {DAY} fits and has a wheel for this Python, so these are newer: helper 2.0, newcomer 1.0." in warning
 
 
 @pytest.mark.parametrize(

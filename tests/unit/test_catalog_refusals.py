@@ -43,3 +43,14 @@ def test_a_refusal_names_the_cause(wheel, change, words, tmp_path, monkeypatch):
     [refusal] = refusals(planned(**wheel, **change))
     assert words in refusal
     assert refusals(planned(**wheel)) == []
+
+
+@pytest.mark.parametrize(("mpi", "lacks"), [({"method": "build", "mpi4py": False}, False), (None, True)])
+def test_an_mpi_that_the_stack_builds_is_the_one_that_lmdeploy_needs(mpi, lacks):
+    made = plan({"mpi": mpi, "wheels": [{"name": "lmdeploy"}]}, any_python_host())
+    assert any("lacks mpicc" in each.message for each in made.problems) == lacks
+
+
+def test_a_missing_program_with_no_package_is_warned_of(tmp_path):
+    (tmp_path / "p.yml").write_text("sdist: p==1\nneeds: [{program: bison}]\n")
+    assert "lacks bison" in str(planned("p", recipe=str(tmp_path / "p.yml")).warnings)

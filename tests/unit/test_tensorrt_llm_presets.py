@@ -75,11 +75,11 @@ def from_source(version="0.16.0", cuda="12.8.1", on=None, **wheel):
     ("wheel", "words"),
     [
         ({"gpu_targets": ["sm_80", "sm_90a", "sm_100", "sm_120"]}, "cannot be built for sm_90a, sm_100, sm_120."),
-        ({"gpu_targets": ["sm_70"]}, "no longer supports sm_70"),
+        ({"gpu_targets": ["7.0+PTX"]}, "no longer supports sm_70"),
         ({"on": host(gpus=gpu("sm_120"), driver={"version": "590.44.01"})}, "cannot be built for sm_120."),
-        ({"cmake_args": ["-DCMAKE_CUDA_ARCHITECTURES=80;90"]}, "splits them at semicolons"),
+        ({"cmake_args": ["-DCMAKE_CUDA_ARCHITECTURES=80;90"]}, "hands -DCMAKE_CUDA_ARCHITECTURES=80;90 to a shell"),
         ({"cmake_args": ["-GNinja"]}, "only -D arguments"),
-        ({"cmake_args": ["-DENABLE_UCX=ON"]}, "might ignore yours"),
+        ({"cmake_args": ["-DENABLE_UCX=ON"]}, "might ignore -DENABLE_UCX=ON"),
     ],
 )
 def test_what_the_sources_own_build_would_reject_is_a_problem_of_the_plan(wheel, words):

@@ -16,6 +16,8 @@ from .._planning.context import Context
 from .._planning.steps import Step
 from .._planning.torch import rules
 
+_COMPONENT_OF = {"mpicc": "mpi", "mpicxx": "mpi", "mpiexec": "mpi", "nvcc": "platform", "hipcc": "platform"}
+
 
 def problems(spec: Spec, step: Step, context: Context) -> Iterator[StackError]:
     """`spec` is the step's build, or one that it depends on."""
@@ -57,13 +59,17 @@ def _missing_needs(spec: Spec, context: Context, compiles_here: bool) -> Iterato
         if lacking and "apt" in need and compiles_here:
             what = f"{lacking}, which {spec.name} needs"
             yield from context.need_package(what, need["apt"], need.get("dnf", need["apt"]))
+        elif lacking and compiles_here:  # With no package named, any step or requirement may bring it.
+            context.warn(
+                f"This host lacks {lacking}, which {spec.name} needs. Nothing in the plan is known to bring it."
+            )
 
 
 def _lacking(need: Mapping[str, str], context: Context) -> str | None:
     program, file = need.get("program"), need.get("file")
     if program and not context.facts["programs"].get(program, True):
         brought = context.provides(f"program:{program}") or context.provides(f"pip:{program}")
-        return None if brought or context.receipts(program) else program
+        return None if brought or _has_component(_COMPONENT_OF.get(program, program), context) else program
     return file if file and context.lacks_path(file) else None
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from ...module_utils._base.errors import StackError
 from ...module_utils._base.gpu_targets import machine_code
+from ...module_utils._base.redact import redact_text
 from ...module_utils._build.spec import Refusal, Spec
 from ...module_utils._facts.platforms.languages import CUDA
 from .._planning import platforms
@@ -61,14 +62,16 @@ def _is_unconditional(rule: Refusal) -> bool:
 
 def _if_it_holds(rule: Refusal, spec: Spec, versions: Mapping[str, str], targets: list[str]) -> Iterator[StackError]:
     words = [*spec.cmake_args, *(f"{name}={value}" for name, value in spec.env.items())]
+    matches = [word for word in words if "matching" in rule and re.search(rule["matching"], word)]
     refused = [target for target in map(machine_code, targets) if re.fullmatch(rule.get("target", ""), target)]
     if (
-        ("matching" not in rule or any(re.search(rule["matching"], word) for word in words))
+        ("matching" not in rule or matches)
         and rule.get("source", spec.source.kind) == spec.source.kind
         and ("target" not in rule or refused)
         and all(holds(str(value), versions[name]) for name, value in rule.items() if name in RANGES)
     ):
         values = {**versions, "target": ", ".join(refused), "version": spec.known_version}
+        values["argument"] = redact_text(" ".join(matches))
 
         def filled(text: str) -> str:
             return re.sub(r"\{(\w+)\}", lambda match: values.get(match.group(1), match.group()), text)

@@ -109,7 +109,10 @@ class _Holding:
         late = [f"{name} {chosen[name]['version']}" for name in free if self.is_late(name) and name not in named]
         unknown = [name for name in free if _is_undated(self.files.releases(name), chosen[name]["version"])]
         if late:
-            yield f"No release as of {task.as_of} fits, so these are newer: {_some(late)}."
+            yield (
+                f"No release as of {task.as_of} fits and has a wheel for this Python, so these are newer: "
+                f"{_some(late)}. If one breaks, pin its old version, which is then built, or use an older Python."
+            )
         if unknown:
             yield (
                 f"as_of {task.as_of} does not hold for {_some(unknown)}, since no index tells their upload times. "

@@ -52,7 +52,7 @@ class Store:
     def once_a_run(self, subject: object, work: Callable[[], _Json]) -> _Json:
         """The first host to ask does the work. The others get its result or its error, and do not repeat it."""
         note = self.folder / "notes" / sha256_data(subject)
-        with locked(note.with_suffix(".lock"), self.progress):
+        with locked(note.with_suffix(".lock"), lambda _unused: self.progress("waiting for work that is under way")):
             outcome = read_json(note, {})
             if outcome.get("run") != RUN_ID:
                 try:
