@@ -16,7 +16,7 @@ _PLATFORM_NAMES = {"platform", "cuda", "rocm"}
 _NOT_SHAPING = (
     *("name", "source", "version_is_asked", "patches", "against", "uses", "linkable", "needs", "depends", "checks"),
     *("toolkit_home", "gpu_targets", "jobs", "memory_per_job_gib", "disk_gib"),
-    *("known_version", "refuse", "locked_downloads", "default_as_of", "made_for"),
+    *("known_version", "refuse", "default_as_of", "made_for"),
 )
 # Later fields count only where they are set, so that the keys of format 1 stay.
 _FORMAT_1 = (

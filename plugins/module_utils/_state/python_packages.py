@@ -53,7 +53,7 @@ def versions(details: Mapping[str, object]) -> dict[str, str]:
 def built(receipt: Receipt) -> list[str]:
     """The packages that are the receipt's own, and not from an index: a wheel, or TensorRT's bindings."""
     own = [receipt.details["name"]] if receipt.component.startswith("wheel:") else receipt.details.get("versions", ())
-    return list(cast("Iterable[str]", own))
+    return list(cast(Iterable[str], own))
 
 
 def receipts_in(prefix: Prefix, site_packages: str) -> list[Receipt]:

@@ -26,7 +26,7 @@ def end_draft(host: Host, plan: Plan, last: Step) -> bool:
     ]
     declared = [
         *map(vars, wanted),
-        *(each for step in own for each in cast("list[Args]", step.payload.get("bindings", []))),
+        *(each for step in own for each in cast(list[Args], step.payload.get("bindings", []))),
     ]
     payload = Payload(
         activate=all(step.args["activate"] for step in own if step.change),

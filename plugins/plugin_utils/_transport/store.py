@@ -29,8 +29,8 @@ class Store:
         self.progress = progress
         self._ca_text = ca_text
 
-    def environment(self, args: Args, base: Mapping[str, str] = os.environ) -> dict[str, str]:
-        return network.environment(base, args, self._ca_text, self.folder / "notes")
+    def environment(self, args: Args, base: Mapping[str, str] | None = None) -> dict[str, str]:
+        return network.environment(os.environ if base is None else base, args, self._ca_text, self.folder / "notes")
 
     def obtain(self, artifact: Artifact, args: Args, env: Mapping[str, str] | None = None) -> File:
         if artifact.place == "controller":
@@ -77,7 +77,7 @@ class Store:
 class OfflineStore(Store):
     """In a run from a bundle."""
 
-    def environment(self, args: Args, base: Mapping[str, str] = os.environ) -> dict[str, str]:
+    def environment(self, args: Args, base: Mapping[str, str] | None = None) -> dict[str, str]:
         return {**super().environment(args, base), **network.OFFLINE}
 
     def obtain(self, artifact: Artifact, args: Args, env: Mapping[str, str] | None = None) -> File:
