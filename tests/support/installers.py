@@ -34,7 +34,7 @@ WORK_DIR = "/root/.cache/gpufleet"
 _PLACES = f"{PREFIX} /etc/ld.so.conf.d /etc/profile.d /etc/apt /etc/modprobe.d /opt"
 _CUDA_VERSIONS = ("12.6.2", "12.6.3")
 _PYTHON = f"{PREFIX}/theirs/bin/python"
-_NUMBERED, _WITHOUT_NUMBER = re.compile(r"(/store/[^/ ]*-[0-9a-f]{8})\.\d+"), r"\1"
+_NUMBERED, _WITHOUT_NUMBER = re.compile(r"(\bstore/[^/ ]*-[0-9a-f]{8})\.\d+"), r"\1"
 # The history, and what is kept for going back, rightly differ after a fault.
 _LISTING = f"""
 find {_PLACES} \\( -name __pycache__ -o -name logs -o -name previous -o -name environments \
