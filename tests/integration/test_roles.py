@@ -73,7 +73,7 @@ def test_site_runs_only_the_roles_with_work_and_tells_where_everything_is(run_pl
     assert applied(changed) == ["nccl", "wheel:tiny"]  # The wheel may link against it.
     assert [task.task for task in changed.results() if task.status == "skipped"] == [
         "Leave out the hosts that have no work",
-        "Leave the compiling to the builders",
+        *["Leave the compiling to the builders"] * 2,
     ]
     newer = {"version": NEW, "path": f"{prefix}/nccl-{NEW}"}
     assert facts(changed) == [{**fact, "components": {**fact["components"], "nccl": newer}}]
