@@ -87,8 +87,12 @@ def test_an_unquoted_date_in_an_inventory_reaches_a_lock_a_saved_plan_and_an_sdi
 @pytest.mark.slow
 def test_a_builder_keeps_to_the_date(site, old_project):
     site.names = ["a", "b"]
+    inventory = site.inventory(None, **old_project)
+    declared = yaml.safe_load(inventory.read_text())
+    declared["all"]["children"] = {"gpufleet_builders": {"hosts": {"b": None}}}
+    inventory.write_text(yaml.safe_dump(declared))
 
-    site.run("apply", **old_project, builders=["b"])
+    gpufleet(site.controller, "apply", "-i", inventory, status=0)
 
     assert site.shell(USED) == "1.0 1.0"
     assert not (site.folder / "work-a/build-venvs").exists()
